@@ -1,0 +1,57 @@
+# `make` builds build/prof and build/libprofile.so. The other jobs are in scripts/make/.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+NM ?= nm
+PYTHON ?= python3
+ARCH := $(shell scripts/architecture $(CC) $(CFLAGS))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
+	-Wwrite-strings -Wvla -Wno-format-nonliteral $(if $(CI),-Werror)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/include
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+# Sources in a folder named arch/NAME/ belong to that architecture alone.
+sources_of = $(sort $(shell find $(1) -name '*.c' \( -not -path '*/arch/*' -o -path '*/arch/$(ARCH)/*' \)))
+SHARED_SOURCES := $(call sources_of,shared)
+LIBRARY_SOURCES := $(call sources_of,libprofile)
+LAUNCHER_SOURCES := $(call sources_of,launcher)
+
+# shared/ is compiled once, in the way that the library needs, and linked into both programs. No fortified or
+# stack-protected calls: they may end the host.
+SHARED_OBJECTS := $(SHARED_SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
+LAUNCHER_OBJECTS := $(LAUNCHER_SOURCES:%.c=$(BUILD)/%.o)
+$(SHARED_OBJECTS) $(LIBRARY_OBJECTS): OBJECT_FLAGS += -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+	-U_FORTIFY_SOURCE -fno-stack-protector -fasynchronous-unwind-tables -ffunction-sections -fdata-sections
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/prof $(BUILD)/libprofile.so
+
+# These may add to SHARED_EXTRAS (objects for both programs) and LAUNCHER_LIBRARIES.
+include $(sort $(wildcard scripts/make/*.mk))
+
+# Code says `#include "arch/NAME.h"` and gets this architecture's.
+ARCH_HEADERS := $(BUILD)/include/arch
+$(ARCH_HEADERS):
+	@mkdir -p $(@D)
+	ln -sfnr shared/arch/$(ARCH) $@
+
+$(BUILD)/%.o: %.c | $(ARCH_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
+
+$(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $^ $(LAUNCHER_LIBRARIES) -o $@
+
+# -z now: a call bound lazily would run the loader inside the handler. -z nodelete: handlers outlive dlclose.
+$(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libprofile.so,-z,defs,-z,now,-z,nodelete,--gc-sections \
+		$^ -Wl,--as-needed -ldl -lpthread -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

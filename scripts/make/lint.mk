@@ -1,0 +1,24 @@
+# make lint, and make format, which mends what clang-format objects to.
+
+C_FILES = $(shell find shared libprofile launcher tests scripts -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES = $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' scripts tests .ci)
+TIDY_SOURCES = $(SHARED_SOURCES) $(LIBRARY_SOURCES) $(LAUNCHER_SOURCES) $(call sources_of,tests scripts)
+
+.PHONY: lint format tidy
+lint:
+	@scripts/install-packages build test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_FILES)
+	flake8 scripts tests
+	$(if $(shell find scripts -name '*.py'),mypy --strict --cache-dir $(BUILD)/mypy scripts)
+	@$(MAKE) -s -k -j$$(nproc) tidy
+
+format:
+	clang-format -i $(C_FILES)
+
+tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(BUILD)/include/arch
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(CC) $(LANGUAGE) -MM -MP -MT $@ $< >$(@:.ok=.d) && touch $@

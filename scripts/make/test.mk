@@ -1,0 +1,24 @@
+# make test, make test-all. TESTS="word..." runs only the tests whose names hold one of the words.
+
+UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
+UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test test-all test-programs unit-programs
+test test-all:
+	@scripts/install-packages build test $(filter test-all,$@)
+	@$(MAKE) -s -j$$(nproc) test-programs
+	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(if $(filter test-all,$@),--all) $(TESTS)
+
+test-programs: all unit-programs
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs
+
+unit-programs: $(UNIT_PROGRAMS)
+
+$(BUILD)/libshared.a: $(SHARED_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+.SECONDEXPANSION:
+$(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS:%.c=$(BUILD)/%.o) $(BUILD)/libshared.a $$(SHARED_EXTRAS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -lpthread $(UNIT_LIBRARIES) -o $@

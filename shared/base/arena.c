@@ -1,0 +1,170 @@
+#include "shared/base/arena.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "shared/base/format.h"
+#include "shared/base/sys.h"
+
+/* An allocation of LARGE bytes or more has a block to itself, which can grow without a copy. */
+enum { ALIGNMENT = 16, BLOCK_SIZE = 512 * 1024, LARGE = 64 * 1024 };
+
+struct arena_block {
+    _Alignas(ALIGNMENT) struct arena_block *next;
+    size_t size;
+};
+
+void (*arena_on_exhaustion)(void);
+
+static _Noreturn void exhausted(void)
+{
+    if (arena_on_exhaustion)
+        arena_on_exhaustion();
+    __builtin_trap();
+}
+
+static void *add_block(struct arena *arena, size_t size)
+{
+    struct arena_block *block = sys_map_anonymous(sizeof *block + size);
+    if (!block)
+        exhausted();
+    *block = (struct arena_block){.next = arena->blocks, .size = sizeof *block + size};
+    arena->blocks = block;
+    return block + 1;
+}
+
+static size_t checked_size(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
+        exhausted();
+    return total;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t total = checked_size(count, size);
+    if (total >= LARGE)
+        return add_block(arena, total);
+    total = ROUND_UP(total, ALIGNMENT);
+    if (!arena->next || total > (size_t)(arena->end - arena->next)) {
+        arena->next = add_block(arena, BLOCK_SIZE);
+        arena->end = arena->next + BLOCK_SIZE;
+    }
+    arena->next += total;
+    return arena->next - total;
+}
+
+static struct arena_block **link_to(struct arena *arena, const void *large)
+{
+    struct arena_block **link = &arena->blocks;
+    while (*link + 1 != large)
+        link = &(*link)->next;
+    return link;
+}
+
+void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_size)
+{
+    if (old_size < LARGE) {
+        void *larger = arena_alloc(arena, new_size, 1);
+        return old_size ? memcpy(larger, old, old_size) : larger;
+    }
+    struct arena_block **link = link_to(arena, old);
+    size_t size = sizeof **link + checked_size(new_size, 1);
+    unsigned long moved = (unsigned long)SYS(mremap, *link, (*link)->size, size, MREMAP_MAYMOVE);
+    if (moved > -4096UL)
+        exhausted();
+    *link = (struct arena_block *)moved;
+    (*link)->size = size;
+    return *link + 1;
+}
+
+void arena_discard(struct arena *arena, void *old, size_t size)
+{
+    if (size < LARGE)
+        return;
+    struct arena_block **link = link_to(arena, old), *block = *link;
+    *link = block->next;
+    sys_unmap(block, block->size);
+}
+
+void *arena_reserve(struct arena *arena, void *items, uint32_t *capacity, uint32_t needed, size_t size)
+{
+    if (needed <= *capacity)
+        return items;
+    if (needed > UINT32_MAX / 2)
+        exhausted();
+    uint32_t larger = MAX_OF(needed, MAX_OF(16, *capacity * 2));
+    items = arena_grow(arena, items, *capacity * size, checked_size(larger, size));
+    *capacity = larger;
+    return items;
+}
+
+char *arena_copy_bytes(struct arena *arena, const void *bytes, size_t size)
+{
+    char *copy = arena_alloc(arena, size + 1, 1);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_copy_string(struct arena *arena, const char *text)
+{
+    return arena_copy_bytes(arena, text, strlen(text));
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = format_string_v(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = arena_alloc(arena, length + 1, 1);
+    va_start(arguments, format);
+    format_string_v(text, length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+int arena_read_fd(struct arena *arena, int fd, size_t limit, char **bytes, size_t *size)
+{
+    struct file_status status;
+    if (sys_fstat(fd, &status) == 0 && status.size > limit)
+        return -EFBIG;
+    size_t capacity = MAX_OF((size_t)status.size + 1, 8192), used = 0;
+    char *buffer = arena_alloc(arena, capacity, 1);
+    for (;;) {
+        long count = sys_read_all(fd, buffer + used, capacity - used);
+        if (count < 0)
+            return (int)count;
+        used += (size_t)count;
+        if (used > limit)
+            return -EFBIG;
+        if (used < capacity)
+            break;
+        buffer = arena_grow(arena, buffer, capacity, capacity * 2);
+        capacity *= 2;
+    }
+    *bytes = buffer;
+    *size = used;
+    return 0;
+}
+
+int arena_read_file(struct arena *arena, const char *path, size_t limit, char **bytes, size_t *size)
+{
+    int fd = sys_open(path, O_RDONLY, 0);
+    int error = fd < 0 ? fd : arena_read_fd(arena, fd, limit, bytes, size);
+    sys_close(fd);
+    return error;
+}
+
+void arena_free(struct arena *arena)
+{
+    struct arena_block *block = arena->blocks;
+    *arena = (struct arena){0};
+    while (block) {
+        struct arena_block *next = block->next;
+        sys_unmap(block, block->size);
+        block = next;
+    }
+}

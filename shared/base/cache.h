@@ -1,0 +1,45 @@
+/* A table from non-zero 64-bit keys to non-zero 64-bit values for signal handlers: any number of threads use
+ * it at once, and none ever waits. The price is that it may forget an entry, when it is full or while it
+ * grows. It never gives the value of another key. A zeroed struct is an empty cache. */
+#pragma once
+
+#include "shared/base/atomic.h"
+
+enum { CACHE_FIRST_BITS = 10, CACHE_LAST_BITS = 21, CACHE_PROBES = 24 };
+
+struct cache_entry {
+    aligned_u64 key, value;
+};
+
+struct cache {
+    uintptr_t table; /* the entries' address, which is page-aligned, plus the log2 of their number */
+    uint32_t count;
+    uint32_t growing;
+    uintptr_t outgrown[CACHE_LAST_BITS]; /* emptied, but kept mapped for threads that still look at them */
+};
+
+static inline struct cache_entry *cache_entry_at(uintptr_t table, uint64_t key, unsigned probe)
+{
+    unsigned bits = table & 63;
+    size_t at = (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits)) + probe;
+    return (struct cache_entry *)(table - bits) + (at & (((size_t)1 << bits) - 1));
+}
+
+/* 0 if the key is absent. */
+static inline uint64_t cache_get(const struct cache *cache, uint64_t key)
+{
+    uintptr_t table = ATOMIC_LOAD(&cache->table);
+    for (unsigned probe = 0; table && probe < CACHE_PROBES; probe++) {
+        struct cache_entry *entry = cache_entry_at(table, key, probe);
+        uint64_t value = ATOMIC_LOAD(&entry->value), found = ATOMIC_LOAD(&entry->key);
+        if (LIKELY(found == key))
+            return value;
+        if (!found)
+            break;
+    }
+    return 0;
+}
+
+void cache_put(struct cache *cache, uint64_t key, uint64_t value);
+/* Empties it and returns its memory. No other thread may be using it. */
+void cache_free(struct cache *cache);

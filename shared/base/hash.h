@@ -1,0 +1,20 @@
+/* 64-bit hashes for tables. They are well mixed in every bit, and not cryptographic. */
+#pragma once
+
+#include "shared/base/macros.h"
+
+/* Folds one more value into a hash. */
+static inline uint64_t hash_add(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15) + UINT64_C(0x632BE59BD9B4E019);
+    hash = (hash ^ hash >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+    return hash ^ hash >> 32;
+}
+
+static inline uint64_t hash_pair(uint64_t a, uint64_t b)
+{
+    return hash_add(hash_add(0, a), b);
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+uint64_t hash_string(uint64_t hash, const char *text);

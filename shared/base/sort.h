@@ -1,0 +1,16 @@
+/* A stable sort; libc's qsort calls malloc. */
+#pragma once
+
+#include "shared/base/arena.h"
+
+typedef int sort_compare(const void *a, const void *b, const void *context);
+void sort_items(struct arena *arena, void *items, size_t count, size_t size, sort_compare *compare,
+                const void *context);
+
+/* The indexes from 0 to count - 1 whose weight is not zero, heaviest first. `kept` gets their number. */
+uint32_t *sort_by_weight(struct arena *arena, const uint64_t *weights, uint32_t count, uint32_t *kept);
+
+static inline int sort_order(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}

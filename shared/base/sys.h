@@ -1,0 +1,56 @@
+/* System calls that go straight to the kernel. Unlike libc's they leave errno alone, are no cancellation
+ * points and pass by every interposer, ours included. All are safe in a signal handler. A failure is a
+ * negative errno value. */
+#pragma once
+
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "arch/syscall.h"
+#include "shared/base/macros.h"
+
+/* SYS(write, fd, bytes, size): any call, with up to six arguments. */
+#define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(number, a, b, c, d, e, f, ...) \
+    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+struct file_status {
+    uint64_t device, inode, size, modified_ns;
+    uint32_t mode, owner, group;
+};
+
+/* Relative to the working directory; always close-on-exec. */
+int sys_open(const char *path, int flags, unsigned mode);
+void sys_close(int fd);
+int sys_stat(const char *path, struct file_status *status);
+int sys_fstat(int fd, struct file_status *status);
+/* Reads until `size` bytes or the end of the file. Returns the count. */
+long sys_read_all(int fd, void *buffer, size_t size);
+/* Returns 0 once everything is written. Waits if the descriptor does not block. */
+int sys_write_all(int fd, const void *bytes, size_t size);
+/* Reads the start of a file as a string. Returns its length. */
+long sys_read_file(const char *path, char *buffer, size_t size);
+/* Stores the link's target as a string. Returns its length. */
+long sys_read_link(const char *path, char *buffer, size_t size);
+/* Calls `visit` with each name in a folder, but for "." and "..". */
+int sys_list_folder(const char *path, void (*visit)(void *context, const char *name), void *context);
+
+/* Both return NULL on failure. Anonymous memory is zeroed and costs nothing until it is touched. */
+void *sys_map(size_t size, int protection, int flags, int fd);
+void *sys_map_anonymous(size_t size);
+void sys_unmap(const void *start, size_t size);
+
+/* Whether the page at `address` can be read now. */
+bool sys_is_readable(uintptr_t address);
+/* Has the kernel back the page for writing, and changes no byte. False where a write would fault, as in
+ * the mapping of a sparse file on a full disk. */
+bool sys_make_writable(void *address);
+
+/* 0 if there is no such clock. */
+uint64_t sys_clock_ns(clockid_t clock);
+/* CLOCK_MONOTONIC, the time base of all recordings. */
+uint64_t sys_now_ns(void);
+/* The soft limit, UINT64_MAX if there is none. */
+uint64_t sys_limit(int resource);
+/* strerror for a positive or negative errno value, without locale or allocation. */
+const char *sys_error_text(int error);

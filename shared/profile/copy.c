@@ -1,0 +1,104 @@
+#include "shared/profile/copy.h"
+
+uint32_t profile_copy_module(struct profile_copy *copy, uint32_t module)
+{
+    if (module && !copy->modules[module])
+        copy->modules[module] = profile_add_module(copy->to, copy->from->modules.items[module]);
+    return copy->modules[module];
+}
+
+uint32_t profile_copy_frame(struct profile_copy *copy, uint32_t frame)
+{
+    if (!copy->frames[frame]) {
+        struct profile_frame item = copy->from->frames.items[frame];
+        item.module = profile_copy_module(copy, item.module);
+        if (item.function) {
+            struct profile_function function = copy->from->functions.items[item.function];
+            function.module = profile_copy_module(copy, function.module);
+            item.function = profile_add_function(copy->to, function);
+        }
+        copy->frames[frame] = profile_add_frame(copy->to, item);
+    }
+    return copy->frames[frame];
+}
+
+/* Processes and threads keep their order, so their new index is the old one plus a constant. */
+static void copy_tasks(struct profile_copy *copy)
+{
+    const struct profile *from = copy->from;
+    uint32_t process_shift = copy->to->processes.count - 1;
+    for (uint32_t i = 1; i < from->processes.count; i++)
+        profile_add_process(copy->to, from->processes.items[i]);
+    for (uint32_t i = 1; i < from->threads.count; i++) {
+        struct profile_thread thread = from->threads.items[i];
+        thread.process += thread.process ? process_shift : 0;
+        profile_add_thread(copy->to, thread);
+    }
+    for (uint32_t i = 0; i < from->mappings.count; i++) {
+        struct profile_mapping mapping = from->mappings.items[i];
+        mapping.process += mapping.process ? process_shift : 0;
+        mapping.module = profile_copy_module(copy, mapping.module);
+        profile_add_mapping(copy->to, mapping);
+    }
+}
+
+/* `stacks` comes in with 1 for each leaf that is wanted, and leaves with their new indexes. */
+static void copy_stacks(struct profile_copy *copy, uint32_t *stacks)
+{
+    const struct profile_node *nodes = copy->from->nodes.items;
+    uint32_t count = copy->from->nodes.count;
+    for (uint32_t i = count - 1; i > 0; i--)
+        stacks[nodes[i].parent] |= stacks[i];
+    stacks[0] = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        if (!stacks[i])
+            continue;
+        uint32_t parent = stacks[nodes[i].parent];
+        stacks[i] = copy->extend
+                        ? copy->extend(copy, parent, i)
+                        : profile_add_node(copy->to, parent, profile_copy_frame(copy, nodes[i].frame));
+    }
+}
+
+void profile_copy_samples(struct profile_copy *copy)
+{
+    const struct profile *from = copy->from;
+    struct arena scratch = {0};
+    copy->modules = ARENA_NEW(&scratch, uint32_t, from->modules.count);
+    copy->frames = ARENA_NEW(&scratch, uint32_t, from->frames.count);
+    uint32_t *stacks = ARENA_NEW(&scratch, uint32_t, from->nodes.count);
+    uint32_t *tallies = ARENA_NEW(&scratch, uint32_t, from->tallies.count);
+    uint32_t thread_shift = copy->to->threads.count - 1;
+
+    copy_tasks(copy);
+    for (uint32_t i = 1; i < from->tallies.count; i++) {
+        tallies[i] = !copy->keep || copy->keep(copy, &from->tallies.items[i]);
+        stacks[from->tallies.items[i].stack] |= tallies[i];
+    }
+    copy_stacks(copy, stacks);
+    for (uint32_t i = 1; i < from->tallies.count; i++) {
+        if (!tallies[i])
+            continue;
+        struct profile_tally tally = from->tallies.items[i];
+        tally.thread += tally.thread ? thread_shift : 0;
+        tally.stack = stacks[tally.stack];
+        tallies[i] = profile_add_tally(copy->to, tally);
+    }
+    for (uint32_t i = 0; i < from->events.count; i++) {
+        struct profile_event event = from->events.items[i];
+        event.tally = tallies[event.tally];
+        event.end_ns += copy->time_shift_ns;
+        if (event.tally)
+            profile_add_event(copy->to, event);
+    }
+    for (uint32_t i = 0; i < from->notes.count; i++)
+        profile_add_note(copy->to, from->notes.items[i]);
+    arena_free(&scratch);
+}
+
+void profile_copy_facts(struct profile *to, const struct profile *from)
+{
+    to->facts = from->facts;
+    to->facts.command = profile_string(to, from->facts.command);
+    to->facts.host = profile_string(to, from->facts.host);
+}

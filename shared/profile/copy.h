@@ -1,0 +1,29 @@
+/* Copying one profile into another while rewriting its stacks: the one mechanism behind merging, naming
+ * and filtering. */
+#pragma once
+
+#include "shared/profile/profile.h"
+
+struct profile_copy {
+    const struct profile *from;
+    struct profile *to;
+    /* Optional. Returns the stack in `to` that is `parent` (also in `to`) followed by whatever `node` of
+     * `from` becomes: itself, nothing, or several frames. Called once for each node in use, parents first. */
+    uint32_t (*extend)(struct profile_copy *copy, uint32_t parent, uint32_t node);
+    /* Optional. Whether a tally of `from` is copied. */
+    bool (*keep)(struct profile_copy *copy, const struct profile_tally *tally);
+    void *context;
+    uint64_t time_shift_ns; /* added to the events */
+
+    /* Private: indexes in `to`, by index in `from`. */
+    uint32_t *modules, *frames;
+};
+
+/* Adds the processes, threads, mappings, tallies, events and notes. Facts are left to the caller. */
+void profile_copy_samples(struct profile_copy *copy);
+/* Replaces the facts of `to`. */
+void profile_copy_facts(struct profile *to, const struct profile *from);
+
+/* For `extend`: the index in `to` of a module or frame of `from`. */
+uint32_t profile_copy_module(struct profile_copy *copy, uint32_t module);
+uint32_t profile_copy_frame(struct profile_copy *copy, uint32_t frame);

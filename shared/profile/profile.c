@@ -1,0 +1,153 @@
+#include "shared/profile/profile.h"
+
+#include "shared/base/hash.h"
+#include "shared/base/text.h"
+
+#define APPEND(profile, vector, item) \
+    (*VECTOR_PUSH(&(profile)->arena, &(profile)->vector) = (item), (profile)->vector.count - 1)
+
+static const char nothing[] = "";
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){.facts = {.command = nothing, .host = nothing}};
+    struct arena *arena = &profile->arena;
+    *VECTOR_PUSH(arena, &profile->strings) = nothing;
+    *VECTOR_PUSH(arena, &profile->modules) =
+        (struct profile_module){.path = nothing, .name = nothing, .build_id = nothing};
+    *VECTOR_PUSH(arena, &profile->functions) = (struct profile_function){.name = nothing, .file = nothing};
+    VECTOR_PUSH(arena, &profile->frames)->file = nothing;
+    VECTOR_PUSH(arena, &profile->nodes);
+    VECTOR_PUSH(arena, &profile->tallies);
+    profile_add_process(profile, (struct profile_process){0});
+    profile_add_thread(profile, (struct profile_thread){0});
+}
+
+void profile_free(struct profile *profile)
+{
+    arena_free(&profile->arena);
+    *profile = (struct profile){0};
+}
+
+const char *profile_string(struct profile *profile, const char *text)
+{
+    if (!text || !*text)
+        return nothing;
+    uint32_t *index = map_place(&profile->string_index, &profile->arena, hash_string(0, text));
+    if (!*index) {
+        const char *copy = arena_copy_string(&profile->arena, text);
+        *index = APPEND(profile, strings, copy);
+    }
+    return profile->strings.items[*index];
+}
+
+uint32_t profile_add_module(struct profile *profile, struct profile_module module)
+{
+    module.path = profile_string(profile, module.path);
+    module.build_id = profile_string(profile, module.build_id);
+    module.name = module.kind == MODULE_JIT ? PROFILE_JIT : text_base_name(module.path);
+    uint64_t key =
+        hash_add(hash_pair((uintptr_t)module.path, (uintptr_t)module.build_id), module.fingerprint);
+    uint32_t *index = map_place(&profile->module_index, &profile->arena, key);
+    if (!*index)
+        *index = APPEND(profile, modules, module);
+    return *index;
+}
+
+uint32_t profile_add_function(struct profile *profile, struct profile_function function)
+{
+    function.name = profile_string(profile, function.name);
+    function.file = profile_string(profile, function.file);
+    uint64_t key = hash_add(hash_pair((uintptr_t)function.name, (uintptr_t)function.file),
+                            (uint64_t)function.module << 8 | function.kind);
+    uint32_t *index = map_place(&profile->function_index, &profile->arena, key);
+    if (!*index)
+        *index = APPEND(profile, functions, function);
+    return *index;
+}
+
+uint32_t profile_add_frame(struct profile *profile, struct profile_frame frame)
+{
+    frame.file = profile_string(profile, frame.file);
+    uint64_t key = hash_pair(frame.address, (uint64_t)frame.module << 32 | frame.function);
+    key = hash_add(hash_add(key, (uintptr_t)frame.file), (uint64_t)frame.line << 1 | frame.inlined);
+    uint32_t *index = map_place(&profile->frame_index, &profile->arena, key);
+    if (!*index)
+        *index = APPEND(profile, frames, frame);
+    return *index;
+}
+
+uint32_t profile_add_marker(struct profile *profile, const char *name)
+{
+    struct profile_function marker = {.name = name, .kind = FUNCTION_MARKER};
+    return profile_add_frame(profile,
+                             (struct profile_frame){.function = profile_add_function(profile, marker)});
+}
+
+uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    if (profile->nodes.items[parent].depth == PROFILE_MAX_DEPTH)
+        parent = profile->nodes.items[parent].parent;
+    uint32_t *index = map_place(&profile->node_index, &profile->arena, (uint64_t)parent << 32 | frame);
+    if (!*index) {
+        struct profile_node node = {parent, frame, profile->nodes.items[parent].depth + 1};
+        *index = APPEND(profile, nodes, node);
+    }
+    return *index;
+}
+
+uint32_t profile_add_process(struct profile *profile, struct profile_process process)
+{
+    process.name = profile_string(profile, process.name);
+    process.executable = profile_string(profile, process.executable);
+    process.maps = profile_string(profile, process.maps);
+    return APPEND(profile, processes, process);
+}
+
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
+{
+    thread.name = profile_string(profile, thread.name);
+    return APPEND(profile, threads, thread);
+}
+
+uint32_t profile_add_tally(struct profile *profile, struct profile_tally tally)
+{
+    uint64_t key = (uint64_t)tally.stack << 32 | tally.thread << 1 | tally.waiting;
+    uint32_t *index = map_place(&profile->tally_index, &profile->arena, key);
+    if (!*index) {
+        *index = APPEND(profile, tallies, tally);
+    } else {
+        profile->tallies.items[*index].weight_ns += tally.weight_ns;
+        profile->tallies.items[*index].samples += tally.samples;
+    }
+    return *index;
+}
+
+void profile_add_event(struct profile *profile, struct profile_event event)
+{
+    *VECTOR_PUSH(&profile->arena, &profile->events) = event;
+}
+
+void profile_add_mapping(struct profile *profile, struct profile_mapping mapping)
+{
+    uint64_t key = (uint64_t)mapping.process << 32 | mapping.module;
+    uint32_t *number = map_place(&profile->mapping_index, &profile->arena, key);
+    if (!*number)
+        *number = APPEND(profile, mappings, mapping) + 1;
+}
+
+const struct profile_mapping *profile_find_mapping(const struct profile *profile, uint32_t process,
+                                                   uint32_t module)
+{
+    uint32_t number = map_get(&profile->mapping_index, (uint64_t)process << 32 | module);
+    return number ? &profile->mappings.items[number - 1] : NULL;
+}
+
+void profile_add_note(struct profile *profile, const char *note)
+{
+    note = profile_string(profile, note);
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        if (profile->notes.items[i] == note)
+            return;
+    *VECTOR_PUSH(&profile->arena, &profile->notes) = note;
+}

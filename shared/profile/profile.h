@@ -1,0 +1,168 @@
+/* A profile: weighted call stacks by thread, and the facts of the run. Every report is a function of one.
+ *
+ * Things refer to each other by index. Index 0 of modules, functions, frames, nodes, processes, threads and
+ * tallies is a blank item that means "none", so loops start at 1. Strings are never NULL. They are the
+ * profiled program's raw bytes: whoever writes one out escapes it. Everything lives in the profile's arena.
+ *
+ * A profile fresh from recordings is *raw*: its native frames have an address and no function. Naming
+ * (shared/symbols/names.h) makes a new profile in which every frame has a function. */
+#pragma once
+
+#include "shared/base/arena.h"
+#include "shared/base/map.h"
+#include "shared/profile/facts.h"
+
+enum { PROFILE_MAX_DEPTH = 8192 }; /* of any stack, inlined frames and markers included */
+
+/* Names of marker frames. */
+#define PROFILE_CUT "[cut]"                 /* root of a stack whose outer frames are missing */
+#define PROFILE_UNSAMPLED "[unsampled]"     /* leaf: time that the kernel charged and no sample saw */
+#define PROFILE_BEFORE_MAIN "[before main]" /* time before sampling could start */
+#define PROFILE_OVERHEAD "[prof]"           /* leaf: time in the library's own interposers */
+#define PROFILE_KERNEL "[kernel]"           /* leaf: system time that could only be counted */
+#define PROFILE_JIT "[jit]"                 /* code in no file, which no perf map names */
+
+enum module_kind {
+    MODULE_FILE,
+    MODULE_VDSO, /* the path is "[vdso]" */
+    MODULE_JIT,  /* a process's code outside any file; the path is where its perf map would be */
+};
+
+enum module_names {
+    MODULE_NAMES_UNKNOWN,
+    MODULE_NAMES_FULL,     /* a whole symbol table, or a perf map, was found */
+    MODULE_NAMES_STRIPPED, /* exported symbols only */
+    MODULE_NAMES_MISSING,  /* the file is gone or unreadable */
+    MODULE_NAMES_CHANGED,  /* the file at that path is not the one that ran */
+};
+
+struct profile_module {
+    const char *path;
+    const char *name;     /* for people: the path's last part, or "[jit]" */
+    const char *build_id; /* in hex; "" if there is none */
+    uint64_t fingerprint; /* elf_fingerprint of the image that ran; 0 if unknown */
+    enum module_kind kind;
+    enum module_names names;
+};
+
+/* Where a module was in a process: loaded address = file address + bias. */
+struct profile_mapping {
+    uint32_t process, module;
+    uint64_t start, end, bias;
+    uint64_t file_offset; /* of `start` */
+};
+
+enum function_kind {
+    FUNCTION_NATIVE,
+    FUNCTION_UNNAMED, /* `module+0xSTART`, or PROFILE_JIT */
+    FUNCTION_PYTHON,  /* the name is `qualified_name (file.py)` */
+    FUNCTION_MARKER,  /* not code: PROFILE_CUT and its like */
+};
+
+struct profile_function {
+    const char *name; /* demangled, without an argument list */
+    const char *file; /* of its source; "" if unknown */
+    uint32_t module;
+    enum function_kind kind;
+};
+
+struct profile_frame {
+    /* An address inside the instruction (a return address less one), as in the module's file; in a JIT
+     * module as it was loaded. 0 for a frame that is not native. */
+    uint64_t address;
+    uint32_t module, function;
+    const char *file; /* of this line, which inlining can put outside the function's file */
+    uint32_t line;    /* 0 if unknown */
+    bool inlined;     /* into the parent node's frame, which has the same address */
+};
+
+/* A stack is the node of its leaf. A parent's index is always lower than its child's. */
+struct profile_node {
+    uint32_t parent, frame;
+    uint32_t depth; /* 1 for a root */
+};
+
+/* A process image. Past a cap, those of one name are pooled, with pid 0; threads likewise. */
+struct profile_process {
+    int32_t pid, parent_pid;
+    const char *name, *executable;
+    const char *maps; /* the text of /proc/PID/maps, if an output asked for it */
+    uint32_t pooled;  /* how many this one stands for; 0 if only itself */
+    bool lives_on;    /* a descendant that was still running when the command ended */
+};
+
+struct profile_thread {
+    uint32_t process;
+    int32_t tid;
+    const char *name;
+};
+
+struct profile_tally {
+    uint32_t thread, stack;
+    bool waiting; /* real time only: the thread was off the CPU */
+    uint64_t weight_ns;
+    uint64_t samples; /* really taken; one can stand for many intervals, and a marker's time for none */
+};
+
+/* One sample on the timeline. The events of a thread are in time order. */
+struct profile_event {
+    uint64_t end_ns; /* since the start of the window */
+    uint64_t weight_ns;
+    uint32_t tally;
+};
+
+struct profile {
+    struct arena arena;
+    struct profile_facts facts;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_mapping) mappings;
+    VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_frame) frames;
+    VECTOR(struct profile_node) nodes;
+    VECTOR(struct profile_process) processes; /* the command's comes first */
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_tally) tallies;
+    /* Empty unless a timeline was recorded, and it can fall short of the tallies, which are the truth. */
+    VECTOR(struct profile_event) events;
+    VECTOR(const char *) notes; /* one-line remarks of the samplers and the naming, for the report */
+
+    VECTOR(const char *) strings;
+    struct map string_index, module_index, mapping_index, function_index, frame_index, node_index,
+        tally_index;
+};
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* Each of these copies the strings that it is given (NULL counts as "") and returns an index. All but
+ * processes and threads are interned: adding an equal thing again gives the same index. */
+const char *profile_string(struct profile *profile, const char *text);
+uint32_t profile_add_module(struct profile *profile, struct profile_module module); /* derives `name` */
+uint32_t profile_add_function(struct profile *profile, struct profile_function function);
+uint32_t profile_add_frame(struct profile *profile, struct profile_frame frame);
+uint32_t profile_add_marker(struct profile *profile, const char *name); /* gives a frame */
+/* At PROFILE_MAX_DEPTH the frame takes the place of the parent's. */
+uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame);
+uint32_t profile_add_process(struct profile *profile, struct profile_process process);
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread);
+/* Adds its weight and samples to the tally of that thread, stack and state. */
+uint32_t profile_add_tally(struct profile *profile, struct profile_tally tally);
+void profile_add_event(struct profile *profile, struct profile_event event);
+/* Keeps the first mapping of a module in a process. */
+void profile_add_mapping(struct profile *profile, struct profile_mapping mapping);
+/* A repeated note is kept once. */
+void profile_add_note(struct profile *profile, const char *note);
+
+/* NULL if it is not known. */
+const struct profile_mapping *profile_find_mapping(const struct profile *profile, uint32_t process,
+                                                   uint32_t module);
+
+static inline const struct profile_frame *profile_frame_at(const struct profile *profile, uint32_t node)
+{
+    return &profile->frames.items[profile->nodes.items[node].frame];
+}
+
+static inline const struct profile_function *profile_function_at(const struct profile *profile, uint32_t node)
+{
+    return &profile->functions.items[profile_frame_at(profile, node)->function];
+}

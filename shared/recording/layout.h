@@ -1,0 +1,123 @@
+/* The layout of a recording: the memory, usually a mapped file, in which a sampler leaves its samples.
+ *
+ *     header | records, appended and never moved | the timeline, a ring (optional)
+ *
+ * Records refer to each other by their offset in the recording; 0 is "none". A record is filled first and
+ * then pushed on the front of its list, so whatever a list reaches is complete, whenever the writer died.
+ * Weights only grow: a reader that wants a window remembers what it saw, and tells the writer nothing.
+ * The layout is the same for 32-bit and 64-bit writers. */
+#pragma once
+
+#include "shared/base/atomic.h"
+#include "shared/profile/facts.h"
+#include "shared/symbols/image.h"
+
+#define RECORDING_MAGIC UINT64_C(0x4556494C464F5250) /* "PROFLIVE" */
+enum { RECORDING_VERSION = 1, RECORDING_NAME_SIZE = 16, RECORDING_CHUNK_FRAMES = 8 };
+
+struct recording_header {
+    aligned_u64 magic; /* stored last */
+    uint32_t version;
+    uint32_t records_end;    /* where the room for records ends and the timeline starts */
+    uint32_t event_capacity; /* 0 without a timeline */
+    uint32_t clock, sampler, frame_pointers_only;
+    aligned_u64 interval_ns, start_ns, start_unix_ns;
+    char host[64];
+    uint32_t command; /* a string */
+    uint32_t ending, ending_code;
+    uint32_t reported;              /* by hand: the last report is written, so this file is only litter */
+    aligned_u64 end_ns;             /* 0 until the writer ends in good order */
+    aligned_u64 last_ns;            /* about when the last sample was taken */
+    aligned_u64 user_ns, system_ns; /* what the kernel had charged, when the writer last looked */
+    aligned_u64 counters[COUNTER_SLOTS];
+
+    uint32_t used;                          /* the end of the records */
+    uint32_t records_backed, events_backed; /* bytes of each part that have storage behind them */
+    uint32_t last_module_id;
+    uint32_t processes, modules, tallies, waits, notes; /* the lists */
+    uint32_t thread_count;
+    aligned_u64 event_count;
+};
+
+/* A frame is a module's id above a loaded address; or RECORDING_NAMED above a line and a label's offset. */
+enum {
+    RECORDING_NO_MODULE = 0,
+    RECORDING_NAMED = 0xFFFF,
+    RECORDING_LINE_BITS = 23,
+    RECORDING_LABEL_BITS = 25
+};
+#define RECORDING_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
+static inline uint64_t recording_frame(uint32_t module_id, uint64_t address)
+{
+    return (uint64_t)module_id << 48 | (address & RECORDING_ADDRESS_MASK);
+}
+
+static inline uint32_t recording_frame_module(uint64_t frame)
+{
+    return (uint32_t)(frame >> 48);
+}
+
+/* The first is the process that made the recording; more are forked children that could not make their own.
+ */
+struct recording_process {
+    uint32_t next;
+    int32_t pid, parent_pid;
+    uint32_t executable, maps; /* strings */
+    char name[RECORDING_NAME_SIZE];
+};
+
+struct recording_thread {
+    uint32_t process;
+    int32_t tid; /* 0: all threads of this name that came after the cap */
+    char name[RECORDING_NAME_SIZE];
+};
+
+/* One image at one address. An id of RECORDING_NO_MODULE only asks the reader to take hold of the file. */
+struct recording_module {
+    uint32_t next;
+    uint32_t id, kind; /* enum module_kind */
+    uint32_t path;     /* a string */
+    aligned_u64 start, end, bias, fingerprint;
+    uint32_t build_id_size;
+    uint8_t build_id[ELF_BUILD_ID_MAX];
+};
+
+/* A frame that the sampler named itself. */
+struct recording_label {
+    uint32_t kind;       /* enum function_kind */
+    uint32_t name, file; /* strings */
+};
+
+/* Part of a stack, outermost frame first. Stacks that begin alike share their first chunks. */
+struct recording_chunk {
+    uint32_t parent; /* always at a lower offset */
+    uint32_t count;
+    aligned_u64 frames[];
+};
+
+enum recording_tally_flags { RECORDING_CUT = 1, RECORDING_WAITING = 2 };
+
+struct recording_tally {
+    uint32_t next;
+    uint32_t thread, chunk, flags;
+    aligned_u64 weight_ns, samples;
+};
+
+/* A wait that is still under way: its tally is owed an interval at `due_ns` and at every interval after. */
+struct recording_wait {
+    uint32_t next;
+    uint32_t tally; /* 0 while the thread is not waiting */
+    aligned_u64 due_ns;
+};
+
+struct recording_note {
+    uint32_t next;
+    uint32_t text; /* a string */
+};
+
+struct recording_event {
+    aligned_u64 end_ns, weight_ns;
+    uint32_t tally;
+    uint32_t serial; /* its number, from 1; stored last */
+};

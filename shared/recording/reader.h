@@ -1,0 +1,55 @@
+/* Reading a recording into a raw profile, all at once or window by window while it is still being written.
+ * The recording is untrusted: whatever is damaged is passed over, and noted in the profile. */
+#pragma once
+
+#include "shared/recording/layout.h"
+#include "shared/symbols/files.h"
+
+/* Puts processes into a profile, pooling them by name once there are many. One for each profile being
+ * filled, shared by all the readers that fill it. Set `profile` and zero the rest. */
+struct recording_sink {
+    struct profile *profile;
+    uint64_t start_ns;             /* events are timed from here */
+    struct map processes, threads; /* in the profile's arena */
+};
+
+enum { RECORDING_PROCESS_CAP = 256 };
+
+struct recording_reader {
+    const uint8_t *bytes;
+    size_t size;
+    bool lives_on; /* the caller's word, for the processes of this recording */
+
+    struct arena arena;
+    uint32_t readable;
+    VECTOR(struct recording_seen) tallies;
+    struct map tally_numbers, modules;
+    uint32_t newest_tally, newest_module;
+    uint64_t events_seen;
+    uint64_t counters_seen[COUNTER_SLOTS];
+    bool damaged;
+};
+
+bool recording_has_magic(const void *bytes, size_t size);
+/* Returns NULL, or why this is no recording that can be read. The memory stays the caller's. */
+const char *recording_reader_open(struct recording_reader *reader, const void *bytes, size_t size);
+void recording_reader_close(struct recording_reader *reader);
+
+static inline const struct recording_header *recording_reader_header(const struct recording_reader *reader)
+{
+    return (const void *)reader->bytes;
+}
+
+/* The process that made the recording, or NULL. */
+const struct recording_process *recording_reader_owner(struct recording_reader *reader);
+/* Takes hold of the files of the modules that are new since the last call. `pid` may be 0. */
+void recording_reader_hold_files(struct recording_reader *reader, struct module_files *store, int pid);
+/* Adds all that is new since the last call: tallies, events, counters and notes. Waits under way are charged
+ * up to `now_ns`. */
+void recording_reader_collect(struct recording_reader *reader, struct recording_sink *sink, uint64_t now_ns);
+/* Sets the facts that the header knows: all but the counters and the window. */
+void recording_reader_facts(struct recording_reader *reader, struct profile *profile);
+
+/* The whole of a recording whose writer is gone, such as a killed process leaves, into a fresh profile.
+ * Returns NULL, or why it cannot be read. */
+const char *recording_read_all(const void *bytes, size_t size, struct profile *raw);

@@ -1,0 +1,48 @@
+/* The outputs of a run: where its reports go, in which formats, window after window. */
+#pragma once
+
+#include "shared/report/report.h"
+#include "shared/symbols/names.h"
+
+struct output {
+    const char *pattern; /* as given, made absolute; or "-" or "--" */
+    const char *path;    /* with %p, %h and %t filled in, once it is first needed */
+    enum report_format format;
+    unsigned written; /* reports so far */
+};
+
+struct outputs {
+    /* The caller sets these, and zeroes the rest. */
+    const struct settings *settings;
+    char *const *environment; /* for NO_COLOR, TERM and COLUMNS */
+    const struct profile *baseline;
+    int pid;         /* for %p; may be set later, before the first report */
+    bool descendant; /* by hand: files are NAME.PID.EXT, unless the pattern holds %p */
+    /* Optional. A descriptor that the caller keeps for this output, or -1 if it has none. The library uses it
+     * for "-" and "--", which are skipped on -1, and for files that it opened before losing the right to. */
+    int (*held_descriptor)(const struct output *output);
+
+    struct arena arena;
+    VECTOR(struct output) list;
+    const struct groups *groups;
+};
+
+/* Settles formats and paths (against today's working directory) and reads the --groups file. It touches no
+ * output. Returns NULL, or one line that says what is wrong; the outputs are usable even then. */
+const char *outputs_prepare(struct outputs *outputs);
+/* Whether every output could be written now, without changing or leaving a file. Returns as above. */
+const char *outputs_check(struct outputs *outputs);
+/* The file that an output's next report goes to; NULL for "-" and "--". */
+const char *outputs_path(struct outputs *outputs, struct output *output);
+/* Starts over as the outputs of another process, after a fork. */
+void outputs_restart_as_descendant(struct outputs *outputs, int pid);
+
+/* What the outputs need from the samplers and the naming. */
+bool outputs_need_timeline(const struct outputs *outputs);
+bool outputs_need_maps(const struct outputs *outputs);
+struct names_detail outputs_need_detail(const struct outputs *outputs);
+
+/* Filters the profile and writes one window's report to every output. It says on stderr what failed, and
+ * returns whether all went well. */
+bool outputs_write(struct outputs *outputs, const struct profile *named);
+void outputs_free(struct outputs *outputs);

@@ -1,0 +1,27 @@
+/* The report writers: one for each format, each a function of a named profile. */
+#pragma once
+
+#include "shared/base/out.h"
+#include "shared/profile/profile.h"
+#include "shared/settings/settings.h"
+
+struct report {
+    const struct profile
+        *profile; /* filtered already, with inlined frames only if the format is to show them */
+    const struct profile *baseline; /* of --diff, filtered alike; or NULL */
+    const struct settings *settings;
+    const struct groups *groups; /* of --groups, or NULL */
+    struct arena *arena;         /* for the writer's own use; freed after the report */
+    unsigned width;              /* of the terminal, in columns; 0 if the output is none */
+    bool colour;
+};
+
+void report_write_text(const struct report *report, struct out *out);
+void report_write_folded(const struct report *report, struct out *out);
+void report_write_stacks(const struct report *report, struct out *out);
+void report_write_html(const struct report *report, struct out *out);
+void report_write_svg(const struct report *report, struct out *out);
+void report_write_pprof(const struct report *report, struct out *out);
+void report_write_speedscope(const struct report *report, struct out *out);
+void report_write_json(const struct report *report, struct out *out);
+void report_write_profrec(const struct report *report, struct out *out);

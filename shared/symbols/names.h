@@ -1,0 +1,25 @@
+/* Naming: from a raw profile to one in which every frame has a function. */
+#pragma once
+
+#include "shared/profile/profile.h"
+#include "shared/settings/settings.h"
+#include "shared/symbols/files.h"
+
+struct names_detail {
+    bool lines, inlines;
+};
+
+/* What naming keeps from one profile to the next. Set the public fields and zero the rest. */
+struct names {
+    const struct settings *settings; /* for debug_dirs */
+    struct module_files files;       /* samplers put the modules' files here as early as they can */
+    /* The launcher's reader of DWARF and packed debug files. NULL in the library. */
+    const struct names_extension *extension;
+
+    struct names_state *state;
+};
+
+/* Fills the freshly initialised `named`, facts included. Frames that have a function already keep it. */
+void names_resolve(struct names *names, const struct profile *raw, struct names_detail detail,
+                   struct profile *named);
+void names_free(struct names *names);
