@@ -9,7 +9,8 @@
  * filled, shared by all the readers that fill it. Set `profile` and zero the rest. */
 struct recording_sink {
     struct profile *profile;
-    uint64_t start_ns;             /* events are timed from here */
+    uint64_t start_ns; /* events are timed from here */
+    bool last;         /* no collection will follow, so none waits for an event that is being written */
     struct map processes, threads; /* in the profile's arena */
 };
 
@@ -21,13 +22,15 @@ struct recording_reader {
     bool lives_on; /* the caller's word, for the processes of this recording */
 
     struct arena arena;
+    uint64_t interval_ns;
     uint32_t readable;
+    uint64_t string_bytes;
     VECTOR(struct recording_seen) tallies;
     struct map tally_numbers, modules;
-    uint32_t newest_tally, newest_module;
-    uint64_t events_seen;
+    uint32_t newest_tally, newest_module, newest_indexed_module;
+    uint64_t events_seen, events_awaited;
     uint64_t counters_seen[COUNTER_SLOTS];
-    bool damaged;
+    bool damaged, pooled;
 };
 
 bool recording_has_magic(const void *bytes, size_t size);

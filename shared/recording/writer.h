@@ -15,7 +15,7 @@ enum {
 
 struct recording_plan {
     uint32_t records_size;   /* a multiple of the page size, at most RECORDING_RECORDS_SIZE */
-    uint32_t event_capacity; /* 0 for no timeline */
+    uint32_t event_capacity; /* a power of two, or 0 for no timeline */
     enum clock_kind clock;
     enum sampler_kind sampler;
     bool frame_pointers_only;

@@ -56,12 +56,11 @@ struct cfi_place {
 
 /* The CFA, or canonical frame address, is the caller's stack pointer. */
 struct cfi_row {
-    int32_t cfa_offset; /* or the expression's offset */
+    int32_t cfa_offset, cfa_expression;
     uint8_t cfa_register;
     bool cfa_is_expression;
     struct cfi_place registers[CFI_REGISTERS];
 };
 
 /* Runs the entry's program up to the address. */
-bool cfi_find_row(const struct cfi_table *table, const struct cfi_entry *entry, uint64_t address,
-                  struct cfi_row *row);
+bool cfi_find_row(const struct cfi_entry *entry, uint64_t address, struct cfi_row *row);

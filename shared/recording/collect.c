@@ -1,0 +1,168 @@
+/* From a recording's tallies and events to a profile's. */
+#include "shared/recording/translate.h"
+#include "shared/recording/writer.h"
+
+enum { MOST_NOTES = 32 };
+
+/* How much of a tally earlier calls have handed over, and what this one found. */
+struct recording_seen {
+    uint32_t offset;
+    uint32_t tally; /* in the profile; 0 until this call needs it */
+    uint64_t weight_ns, samples;
+    uint64_t weight_now_ns, owed_ns; /* the second for waits under way */
+    uint64_t timeline_ahead_ns;      /* of a wait under way, which is on the timeline before its own event */
+};
+
+static uint32_t tally_of(struct collection *work, struct recording_seen *seen)
+{
+    if (!seen->tally)
+        seen->tally = translate_tally(work, seen->offset);
+    return seen->tally;
+}
+
+static struct recording_seen *seen_at(struct recording_reader *reader, uint32_t offset)
+{
+    uint32_t number = map_get(&reader->tally_numbers, offset);
+    return number ? &reader->tallies.items[number - 1] : NULL;
+}
+
+static void read_weights(struct recording_reader *reader)
+{
+    struct records_list list = records_list_from(&recording_reader_header(reader)->tallies);
+    uint32_t stop = reader->newest_tally;
+    reader->newest_tally = list.next;
+    while (RECORDS_NEXT(reader, &list, recording_tally, stop) && !seen_at(reader, list.offset)) {
+        VECTOR_PUSH(&reader->arena, &reader->tallies)->offset = list.offset;
+        *map_place(&reader->tally_numbers, &reader->arena, list.offset) = reader->tallies.count;
+    }
+    for (uint32_t i = 0; i < reader->tallies.count; i++) {
+        struct recording_seen *seen = &reader->tallies.items[i];
+        seen->weight_now_ns = ATOMIC_LOAD(&RECORD(reader, recording_tally, seen->offset)->weight_ns);
+        seen->owed_ns = seen->tally = 0;
+    }
+}
+
+/* After the weights: a writer ends its wait before it charges it, so nothing can be seen in both. */
+static void read_waits(struct recording_reader *reader, uint64_t now_ns)
+{
+    struct records_list list = records_list_from(&recording_reader_header(reader)->waits);
+    const struct recording_wait *wait;
+    while ((wait = RECORDS_NEXT(reader, &list, recording_wait, 0))) {
+        struct recording_seen *seen = seen_at(reader, ATOMIC_LOAD(&wait->tally));
+        uint64_t due_ns = ATOMIC_LOAD(&wait->due_ns);
+        if (seen && now_ns >= due_ns)
+            seen->owed_ns += ((now_ns - due_ns) / reader->interval_ns + 1) * reader->interval_ns;
+    }
+}
+
+static void add_event(struct collection *work, struct recording_seen *seen, uint64_t end_ns,
+                      uint64_t weight_ns)
+{
+    uint32_t tally = weight_ns ? tally_of(work, seen) : 0;
+    uint64_t start_ns = work->sink->start_ns;
+    if (tally)
+        profile_add_event(work->profile,
+                          (struct profile_event){MAX_OF(end_ns, start_ns) - start_ns, weight_ns, tally});
+}
+
+/* Copies an event out of the ring. False if it is not written yet, or has been written over. */
+static bool read_event(const struct recording_reader *reader, uint64_t number, struct recording_event *copy)
+{
+    const struct recording_header *header = recording_reader_header(reader);
+    uint32_t capacity = header->event_capacity;
+    uint64_t into = (uint64_t)((uint32_t)number % MAX_OF(capacity, 1)) * sizeof *copy;
+    uint64_t offset = header->records_end + into;
+    if (offset % 8 || offset + sizeof *copy > reader->size ||
+        into + sizeof *copy > ATOMIC_LOAD(&header->events_backed))
+        return false;
+    const struct recording_event *event = (const void *)(reader->bytes + offset);
+    if (ATOMIC_LOAD(&event->serial) != (uint32_t)(number + 1))
+        return false;
+    *copy = (struct recording_event){ATOMIC_LOAD(&event->end_ns), ATOMIC_LOAD(&event->weight_ns),
+                                     ATOMIC_LOAD(&event->tally), 0};
+    return ATOMIC_LOAD(&event->serial) == (uint32_t)(number + 1);
+}
+
+static void collect_events(struct collection *work, uint64_t count)
+{
+    struct recording_reader *reader = work->reader;
+    uint64_t *lost = &work->profile->facts.counters[COUNTER_TIMELINE_LOST];
+    uint64_t capacity = MIN_OF(recording_reader_header(reader)->event_capacity, RECORDING_EVENT_CAPACITY);
+    if (count > reader->events_seen && count - reader->events_seen > capacity) {
+        *lost += count - capacity - reader->events_seen;
+        reader->events_seen = count - capacity;
+    }
+    for (; reader->events_seen < count; reader->events_seen++) {
+        struct recording_event event;
+        struct recording_seen *seen =
+            read_event(reader, reader->events_seen, &event) ? seen_at(reader, event.tally) : NULL;
+        if (seen) {
+            uint64_t shown_ns = MIN_OF(event.weight_ns, seen->timeline_ahead_ns);
+            seen->timeline_ahead_ns -= shown_ns;
+            add_event(work, seen, event.end_ns, event.weight_ns - shown_ns);
+        } else if (reader->events_awaited <= reader->events_seen && !work->sink->last) {
+            reader->events_awaited = count; /* its writer is in the middle of it: look once more next time */
+            break;
+        } else {
+            ++*lost;
+        }
+    }
+}
+
+static void collect_tally(struct collection *work, struct recording_seen *seen, uint64_t now_ns)
+{
+    uint64_t weight_ns = seen->weight_now_ns + seen->owed_ns;
+    if (weight_ns <= seen->weight_ns || !tally_of(work, seen))
+        return;
+    /* A wait under way counts as the one sample that its writer will add when it ends. */
+    uint64_t samples =
+        ATOMIC_LOAD(&RECORD(work->reader, recording_tally, seen->offset)->samples) + !!seen->owed_ns;
+    struct profile_tally *tally = &work->profile->tallies.items[seen->tally];
+    tally->weight_ns += weight_ns - seen->weight_ns;
+    tally->samples += samples - MIN_OF(samples, seen->samples);
+    seen->weight_ns = weight_ns;
+    seen->samples = MAX_OF(samples, seen->samples);
+    if (recording_reader_header(work->reader)->event_capacity && seen->owed_ns > seen->timeline_ahead_ns) {
+        add_event(work, seen, now_ns, seen->owed_ns - seen->timeline_ahead_ns);
+        seen->timeline_ahead_ns = seen->owed_ns;
+    }
+}
+
+static void collect_remarks(struct collection *work)
+{
+    struct recording_reader *reader = work->reader;
+    const struct recording_header *header = recording_reader_header(reader);
+    for (size_t i = 0; i < COUNTER_SLOTS; i++) {
+        uint64_t value = ATOMIC_LOAD(&header->counters[i]);
+        work->profile->facts.counters[i] += value - MIN_OF(value, reader->counters_seen[i]);
+        reader->counters_seen[i] = MAX_OF(value, reader->counters_seen[i]);
+    }
+    struct records_list list = records_list_from(&header->notes);
+    const struct recording_note *note;
+    while (list.steps < MOST_NOTES && (note = RECORDS_NEXT(reader, &list, recording_note, 0)))
+        profile_add_note(work->profile, records_string(reader, &work->arena, note->text));
+    if (reader->damaged)
+        profile_add_note(work->profile,
+                         "A recording was cut short or written over: some samples may be missing.");
+}
+
+void recording_reader_collect(struct recording_reader *reader, struct recording_sink *sink, uint64_t now_ns)
+{
+    struct collection work = {.reader = reader, .sink = sink, .profile = sink->profile};
+    const struct recording_header *header = recording_reader_header(reader);
+    reader->string_bytes = 0;
+    /* The command and whatever lives on are named even without a sample, and the command comes first. */
+    const struct recording_process *owner = recording_reader_owner(reader);
+    if (owner && (reader->lives_on || sink->profile->processes.count == 1))
+        translate_process(&work, (uint32_t)((const uint8_t *)owner - reader->bytes));
+
+    uint64_t event_count = ATOMIC_LOAD(&header->event_count), end_ns = ATOMIC_LOAD(&header->end_ns);
+    now_ns = end_ns ? MIN_OF(end_ns, now_ns) : now_ns;
+    read_weights(reader);
+    read_waits(reader, now_ns);
+    collect_events(&work, event_count);
+    for (uint32_t i = reader->tallies.count; i > 0; i--)
+        collect_tally(&work, &reader->tallies.items[i - 1], now_ns);
+    collect_remarks(&work);
+    arena_free(&work.arena);
+}

@@ -1,0 +1,356 @@
+#include "shared/recording/writer.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "shared/base/hash.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+/* Seeds that keep the index's kinds of key apart. */
+enum { KEY_CHUNK = 1, KEY_TALLY, KEY_LABEL, KEY_POOL };
+
+/* Whole stacks stop this short of the end, which leaves room for the leaves of those that come later. */
+#define STACKS_END(recording) ((recording)->records_end - (recording)->records_end / 8)
+
+size_t recording_size(const struct recording_plan *plan)
+{
+    return plan->records_size + plan->event_capacity * sizeof(struct recording_event);
+}
+
+/* Makes sure of storage for a part of the file up to `end`, so that a full disk is a failure and no SIGBUS.
+ */
+static bool back(struct recording *recording, uint32_t part, uint32_t *backed, uint32_t end)
+{
+    for (uint32_t have = ATOMIC_LOAD(backed); have < end;) {
+        if (!sys_make_writable(recording_at(recording, part + have)))
+            return false;
+        if (ATOMIC_REPLACE(backed, &have, have + SMALLEST_PAGE))
+            have += SMALLEST_PAGE;
+    }
+    return true;
+}
+
+static uint32_t allocate_below(struct recording *recording, size_t size, uint32_t limit)
+{
+    struct recording_header *header = recording->header;
+    size = ROUND_UP(size, 8);
+    uint32_t start = ATOMIC_LOAD(&header->used);
+    do {
+        if (start < sizeof *header || start % 8 || start > limit || size > limit - start ||
+            !back(recording, 0, &header->records_backed, start + (uint32_t)size))
+            return 0;
+    } while (!ATOMIC_REPLACE(&header->used, &start, start + (uint32_t)size));
+    return start;
+}
+
+static uint32_t add_record(struct recording *recording, const void *record, size_t size, uint32_t limit)
+{
+    uint32_t offset = allocate_below(recording, size, limit);
+    if (offset)
+        memcpy(recording_at(recording, offset), record, size);
+    return offset;
+}
+
+#define ADD(recording, record) add_record(recording, &(record), sizeof(record), (recording)->records_end)
+
+/* Every listed record starts with its `next`. */
+static uint32_t publish(struct recording *recording, uint32_t *list, uint32_t offset)
+{
+    if (!offset)
+        return 0;
+    uint32_t newest = ATOMIC_LOAD(list);
+    do
+        *(uint32_t *)recording_at(recording, offset) = newest;
+    while (!ATOMIC_REPLACE(list, &newest, offset));
+    return offset;
+}
+
+bool recording_init(struct recording *recording, void *memory, const struct recording_plan *plan)
+{
+    if (!sys_make_writable(memory))
+        return false;
+    struct recording_header *header = memory;
+    *recording = (struct recording){
+        .header = header, .records_end = plan->records_size, .event_capacity = plan->event_capacity};
+    *header = (struct recording_header){
+        .version = RECORDING_VERSION,
+        .records_end = plan->records_size,
+        .event_capacity = plan->event_capacity,
+        .clock = plan->clock,
+        .sampler = plan->sampler,
+        .frame_pointers_only = plan->frame_pointers_only,
+        .interval_ns = plan->interval_ns,
+        .start_ns = sys_now_ns(),
+        .start_unix_ns = sys_clock_ns(CLOCK_REALTIME),
+        .used = ROUND_UP(sizeof *header, 8),
+        .records_backed = SMALLEST_PAGE,
+    };
+    struct utsname system = {0};
+    SYS(uname, &system);
+    text_copy(header->host, sizeof header->host, system.nodename);
+    header->command = recording_add_string(recording, plan->command);
+    ATOMIC_STORE(&header->magic, RECORDING_MAGIC);
+    return true;
+}
+
+void recording_free(struct recording *recording)
+{
+    struct recording_plan plan = {.records_size = recording->records_end,
+                                  .event_capacity = recording->event_capacity};
+    sys_unmap(recording->header, recording_size(&plan));
+    cache_free(&recording->index);
+    *recording = (struct recording){0};
+}
+
+uint32_t recording_add_string(struct recording *recording, const char *text)
+{
+    return text && *text ? add_record(recording, text, strlen(text) + 1, recording->records_end) : 0;
+}
+
+uint32_t recording_add_process(struct recording *recording, int pid, int parent_pid, const char *name,
+                               const char *executable)
+{
+    struct recording_process process = {
+        .pid = pid, .parent_pid = parent_pid, .executable = recording_add_string(recording, executable)};
+    text_copy(process.name, sizeof process.name, name);
+    return publish(recording, &recording->header->processes, ADD(recording, process));
+}
+
+void recording_set_maps(struct recording *recording, uint32_t process, const char *maps)
+{
+    if (!process)
+        return;
+    uint32_t text = add_record(recording, maps, strlen(maps) + 1, STACKS_END(recording));
+    if (text)
+        ATOMIC_STORE(&((struct recording_process *)recording_at(recording, process))->maps, text);
+}
+
+static uint32_t remember(struct recording *recording, uint64_t key, uint32_t offset)
+{
+    if (offset)
+        cache_put(&recording->index, key | 1, offset);
+    return offset;
+}
+
+static uint32_t recall(const struct recording *recording, uint64_t key)
+{
+    return (uint32_t)cache_get(&recording->index, key | 1);
+}
+
+static uint32_t find_pool(struct recording *recording, uint32_t process, const char *name)
+{
+    struct recording_thread pool = {.process = process};
+    text_copy(pool.name, sizeof pool.name, name);
+    uint64_t key = hash_string(hash_pair(KEY_POOL, process), pool.name);
+    uint32_t offset = recall(recording, key);
+    if (offset)
+        return offset;
+    /* Names that never repeat, such as worker-1234567, end up in one pool without a name. */
+    if (*name && ATOMIC_LOAD(&recording->header->thread_count) >= 2 * RECORDING_THREAD_CAP)
+        return find_pool(recording, process, "");
+    ATOMIC_ADD(&recording->header->thread_count, 1);
+    return remember(recording, key, ADD(recording, pool));
+}
+
+uint32_t recording_add_thread(struct recording *recording, uint32_t process, int tid, const char *name)
+{
+    if (ATOMIC_LOAD(&recording->header->thread_count) >= RECORDING_THREAD_CAP)
+        return find_pool(recording, process, name);
+    ATOMIC_ADD(&recording->header->thread_count, 1);
+    struct recording_thread thread = {.process = process, .tid = tid};
+    text_copy(thread.name, sizeof thread.name, name);
+    return ADD(recording, thread);
+}
+
+uint32_t recording_rename_thread(struct recording *recording, uint32_t thread, const char *name)
+{
+    if (!thread)
+        return 0;
+    struct recording_thread *record = recording_at(recording, thread);
+    if (!record->tid)
+        return find_pool(recording, record->process, name);
+    text_copy(record->name, sizeof record->name, name);
+    return thread;
+}
+
+void recording_add_note(struct recording *recording, const char *text)
+{
+    struct recording_note note = {.text = recording_add_string(recording, text)};
+    if (note.text)
+        publish(recording, &recording->header->notes, ADD(recording, note));
+}
+
+uint32_t recording_new_module_id(struct recording *recording)
+{
+    uint32_t last = ATOMIC_LOAD(&recording->header->last_module_id);
+    do {
+        if (last >= RECORDING_NAMED - 1)
+            return RECORDING_NO_MODULE;
+    } while (!ATOMIC_REPLACE(&recording->header->last_module_id, &last, last + 1));
+    return last + 1;
+}
+
+void recording_describe_module(struct recording_module *module, const struct elf_image *image, uint64_t start)
+{
+    module->start = start;
+    module->end = start + (image->end - image->start);
+    module->bias = start - image->start;
+    module->fingerprint = elf_fingerprint(image);
+    module->build_id_size = image->build_id_size;
+    memcpy(module->build_id, image->bytes + image->build_id_offset, image->build_id_size);
+}
+
+bool recording_add_module(struct recording *recording, const struct recording_module *module,
+                          const char *path)
+{
+    struct recording_module record = *module;
+    record.path = recording_add_string(recording, path);
+    return record.path && publish(recording, &recording->header->modules, ADD(recording, record));
+}
+
+uint64_t recording_label_frame(struct recording *recording, enum function_kind kind, const char *name,
+                               const char *file)
+{
+    uint64_t key = hash_string(hash_string(hash_pair(KEY_LABEL, kind), name), file ? file : "");
+    uint32_t offset = recall(recording, key);
+    if (!offset) {
+        struct recording_label label = {kind, recording_add_string(recording, name),
+                                        recording_add_string(recording, file)};
+        offset = label.name ? remember(recording, key, ADD(recording, label)) : 0;
+    }
+    return offset ? recording_frame(RECORDING_NAMED, offset / 8) : 0;
+}
+
+/* Hashes `count` frames onto a key, from the outermost, which is the last, inwards. */
+static inline uint64_t hash_frames(uint64_t key, const uint64_t *frames, size_t count)
+{
+    while (count)
+        key = hash_add(key, frames[--count]);
+    return key;
+}
+
+static uint32_t add_chunk(struct recording *recording, uint32_t parent, const uint64_t *frames, size_t count,
+                          uint32_t limit)
+{
+    uint32_t offset =
+        allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof *frames, limit);
+    if (!offset)
+        return 0;
+    struct recording_chunk *chunk = recording_at(recording, offset);
+    chunk->parent = parent;
+    chunk->count = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        chunk->frames[i] = frames[count - 1 - i];
+    return offset;
+}
+
+static uint32_t find_stack(struct recording *recording, const uint64_t *frames, size_t depth, uint32_t limit)
+{
+    uint64_t key = KEY_CHUNK;
+    uint32_t chunk = 0;
+    for (bool known = true; depth;) {
+        size_t count = MIN_OF(depth, RECORDING_CHUNK_FRAMES);
+        depth -= count;
+        key = hash_frames(key, frames + depth, count);
+        uint32_t found = known ? recall(recording, key) : 0;
+        known = found != 0;
+        chunk = known ? found
+                      : remember(recording, key, add_chunk(recording, chunk, frames + depth, count, limit));
+        if (!chunk)
+            break;
+    }
+    return chunk;
+}
+
+static uint32_t find_tally_below(struct recording *recording, uint32_t thread, const uint64_t *frames,
+                                 size_t depth, uint32_t flags, uint32_t limit)
+{
+    /* Two halves are hashed side by side, which the CPU overlaps. */
+    uint64_t inner = hash_pair(KEY_TALLY, (uint64_t)thread << 32 | flags),
+             outer = depth % 2 ? frames[depth - 1] : 0;
+    for (size_t i = 0; i < depth / 2; i++) {
+        inner = hash_add(inner, frames[i]);
+        outer = hash_add(outer + i, frames[depth / 2 + i]);
+    }
+    uint64_t key = hash_add(hash_add(inner, depth), outer);
+    uint32_t offset = recall(recording, key);
+    if (offset)
+        return offset;
+    struct recording_tally tally = {
+        .thread = thread, .chunk = find_stack(recording, frames, depth, limit), .flags = flags};
+    offset = tally.chunk ? add_record(recording, &tally, sizeof tally, limit) : 0;
+    return remember(recording, key, publish(recording, &recording->header->tallies, offset));
+}
+
+uint32_t recording_find_tally(struct recording *recording, uint32_t thread, const uint64_t *frames,
+                              size_t depth, uint32_t flags)
+{
+    if (!thread || !depth)
+        return 0;
+    uint32_t tally = find_tally_below(recording, thread, frames, depth, flags, STACKS_END(recording));
+    if (tally)
+        return tally;
+    tally = find_tally_below(recording, thread, frames, 1, flags | RECORDING_CUT, recording->records_end);
+    recording_count(recording, COUNTER_LEAF_ONLY, tally != 0);
+    return tally;
+}
+
+static void add_event(struct recording *recording, uint32_t tally, uint64_t weight_ns, uint64_t now_ns)
+{
+    struct recording_header *header = recording->header;
+    uint64_t number = ATOMIC_ADD(&header->event_count, 1);
+    uint32_t size = sizeof(struct recording_event);
+    uint32_t offset = (uint32_t)number % recording->event_capacity * size;
+    if (!back(recording, recording->records_end, &header->events_backed, offset + size))
+        return; /* the reader misses its serial, and counts it */
+    struct recording_event *event = recording_at(recording, recording->records_end + offset);
+    ATOMIC_STORE(&event->serial, 0);
+    ATOMIC_STORE(&event->end_ns, now_ns);
+    ATOMIC_STORE(&event->weight_ns, weight_ns);
+    ATOMIC_STORE(&event->tally, tally);
+    ATOMIC_STORE(&event->serial, (uint32_t)(number + 1));
+}
+
+void recording_charge(struct recording *recording, uint32_t tally, uint64_t weight_ns, uint32_t samples,
+                      uint64_t now_ns)
+{
+    if (!tally) {
+        recording_count(recording, COUNTER_LOST_NO_ROOM, samples);
+        return;
+    }
+    struct recording_tally *record = recording_at(recording, tally);
+    ATOMIC_ADD(&record->samples, samples);
+    ATOMIC_ADD(&record->weight_ns, weight_ns);
+    /* Written seldom, so that threads do not fight over the header's cache line. */
+    if (now_ns > ATOMIC_LOAD(&recording->header->last_ns) + 4 * NS_PER_MS)
+        ATOMIC_STORE(&recording->header->last_ns, now_ns);
+    if (recording->event_capacity)
+        add_event(recording, tally, weight_ns, now_ns);
+}
+
+void recording_count(struct recording *recording, enum counter counter, uint64_t amount)
+{
+    ATOMIC_ADD(&recording->header->counters[counter], amount);
+}
+
+uint32_t recording_add_wait(struct recording *recording)
+{
+    struct recording_wait wait = {0};
+    return publish(recording, &recording->header->waits, ADD(recording, wait));
+}
+
+void recording_begin_wait(struct recording *recording, uint32_t wait, uint32_t tally, uint64_t due_ns)
+{
+    if (!wait)
+        return;
+    struct recording_wait *record = recording_at(recording, wait);
+    ATOMIC_STORE(&record->due_ns, due_ns);
+    ATOMIC_STORE(&record->tally, tally);
+}
+
+void recording_end_wait(struct recording *recording, uint32_t wait)
+{
+    if (wait)
+        ATOMIC_STORE(&((struct recording_wait *)recording_at(recording, wait))->tally, 0);
+}

@@ -1,0 +1,54 @@
+#include "shared/unwind/rule.h"
+
+static bool to_words(int64_t bytes, unsigned word_size, unsigned bits, uint32_t *words)
+{
+    *words = (uint32_t)bytes / word_size;
+    return bytes >= 0 && (uint32_t)bytes % word_size == 0 && *words >> bits == 0;
+}
+
+static bool to_slot(struct cfi_place place, unsigned word_size, uint32_t *slot)
+{
+    *slot = 0;
+    return place.kind == CFI_UNCHANGED ||
+           (place.kind == CFI_AT_OFFSET && to_words(-(int64_t)place.value, word_size, RULE_SLOT_BITS, slot) &&
+            *slot);
+}
+
+static union rule condense(const struct unwind_abi *abi, const struct cfi_entry *entry,
+                           const struct cfi_row *row)
+{
+    struct cfi_place return_address = row->registers[entry->return_register];
+    if (return_address.kind == CFI_UNDEFINED)
+        return (union rule){.kind = RULE_OUTERMOST};
+    bool from_sp = row->cfa_register == abi->stack_pointer;
+    uint32_t cfa_words, return_slot, fp_slot;
+    if (entry->signal_frame || row->cfa_is_expression ||
+        (!from_sp && row->cfa_register != abi->frame_pointer) ||
+        row->registers[abi->stack_pointer].kind != CFI_UNCHANGED ||
+        !to_words(row->cfa_offset, abi->word_size, RULE_CFA_BITS, &cfa_words) ||
+        !to_slot(row->registers[abi->frame_pointer], abi->word_size, &fp_slot) ||
+        !to_slot(return_address, abi->word_size, &return_slot) ||
+        (!return_slot && (!abi->link_register || entry->return_register != abi->link_register)))
+        return (union rule){.kind = RULE_FULL_STEP};
+    return (union rule){.kind = from_sp ? RULE_FROM_SP : RULE_FROM_FP,
+                        .cfa_words = cfa_words & ((1u << RULE_CFA_BITS) - 1),
+                        .return_slot = return_slot & ((1u << RULE_SLOT_BITS) - 1),
+                        .fp_slot = fp_slot & ((1u << RULE_SLOT_BITS) - 1)};
+}
+
+union rule rule_learn(struct unwind_space *space, uint64_t address)
+{
+    union rule rule = {.kind = RULE_NO_TABLE};
+    const struct unwind_module *module = space->find_module(space, address);
+    if (!module)
+        return rule; /* not cached: a library may be loaded there at any time */
+    struct cfi_entry entry;
+    struct cfi_row row;
+    if (!space->frame_pointers_only && cfi_find_entry(&module->table, address - module->bias, &entry) &&
+        cfi_find_row(&entry, address - module->bias, &row))
+        rule = condense(space->abi, &entry, &row);
+    rule.module_id = (uint16_t)module->id;
+    rule.permanent = module->permanent;
+    cache_put(&space->rules, address, rule.packed);
+    return rule;
+}

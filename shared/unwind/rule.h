@@ -1,0 +1,30 @@
+/* The small rule that most frames follow, packed into one cache value. Private to the unwinder. */
+#pragma once
+
+#include "shared/unwind/unwind.h"
+
+enum rule_kind {
+    RULE_FROM_SP = 1, /* the CFA is the stack pointer plus cfa_words */
+    RULE_FROM_FP,
+    RULE_NO_TABLE, /* guess that the code keeps a frame pointer */
+    RULE_OUTERMOST,
+    RULE_FULL_STEP,
+};
+
+enum { RULE_CFA_BITS = 20, RULE_SLOT_BITS = 12 };
+
+union rule {
+    uint64_t packed;
+    struct {
+        uint32_t cfa_words : RULE_CFA_BITS;
+        uint32_t return_slot
+            : RULE_SLOT_BITS; /* words below the CFA; 0 if it is still in the link register */
+        uint32_t kind : 3;
+        uint32_t permanent : 1;
+        uint32_t fp_slot : RULE_SLOT_BITS; /* 0 if the frame pointer is unchanged */
+        uint32_t module_id : 16;
+    };
+};
+
+/* Works out the rule for an address from its module's table, and caches it. */
+union rule rule_learn(struct unwind_space *space, uint64_t address);

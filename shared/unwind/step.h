@@ -1,0 +1,48 @@
+/* A full step from a frame to its caller, through a row of its table. Private to the unwinder. */
+#pragma once
+
+#include "shared/unwind/unwind.h"
+
+enum step_outcome {
+    STEP_MADE,
+    STEP_OUTERMOST,
+    STEP_LOST,
+    STEP_NEEDS_REGISTER, /* one that is not known: earlier steps must be made in full too */
+};
+
+struct step_context {
+    const struct unwind_abi *abi;
+    const struct cfi_table *table;
+    const struct unwind_registers *registers;
+    struct unwind_stack *stack;
+};
+
+static inline bool step_read_word(struct unwind_stack *stack, unsigned word_size, uint64_t address,
+                                  uint64_t *word)
+{
+    if (LIKELY(address >= stack->low && address < stack->high && stack->high - address >= word_size)) {
+        const uint8_t *bytes = stack->bytes + (address - stack->low);
+        typedef uint32_t __attribute__((aligned(1), may_alias)) any_u32;
+        typedef uint64_t __attribute__((aligned(1), may_alias)) any_u64;
+        *word = word_size == 8 ? *(const any_u64 *)bytes : *(const any_u32 *)bytes;
+        return true;
+    }
+    return stack->read && stack->read(stack, address, word);
+}
+
+static inline enum step_outcome step_register(const struct unwind_registers *registers, uint64_t number,
+                                              uint64_t *value)
+{
+    if (number >= CFI_REGISTERS)
+        return STEP_LOST;
+    *value = registers->values[number];
+    return registers->known >> number & 1 ? STEP_MADE : STEP_NEEDS_REGISTER;
+}
+
+/* Evaluates the DWARF expression at that offset in the table, with `*cfa` on its stack unless that is NULL.
+ */
+enum step_outcome step_evaluate(const struct step_context *context, int32_t offset, const uint64_t *cfa,
+                                uint64_t *value);
+/* Restores every register that it can. */
+enum step_outcome step_fully(const struct step_context *context, const struct cfi_entry *entry,
+                             const struct cfi_row *row, struct unwind_registers *caller);

@@ -1,0 +1,221 @@
+#include "shared/unwind/unwind.h"
+
+#include "shared/recording/layout.h"
+#include "shared/unwind/rule.h"
+#include "shared/unwind/step.h"
+
+#define HOT static inline __attribute__((always_inline))
+
+/* No frame is this large: a frame pointer further up the stack is data. */
+enum { LARGEST_FRAME = 16 << 20 };
+
+enum walk_mode {
+    WALK_FAST,
+    WALK_FULL,           /* every step restores every register */
+    WALK_FRAMELESS_LEAF, /* the leaf has no table, and is taken to have touched neither stack nor frame
+                            pointer */
+};
+
+/* What the fast steps keep, in machine registers. The rest is in the walk's `registers`. */
+struct frame {
+    uint64_t pc, sp, fp;
+    bool interrupted; /* pc is no return address */
+    bool restored;    /* the walk's `registers` are this frame's */
+};
+
+struct walk {
+    struct unwind_space *space;
+    struct unwind_stack *stack;
+    struct unwind_result *result;
+    const struct unwind_registers *registers;
+    struct unwind_registers callers[2]; /* a full step reads one and writes the other */
+    uint32_t checked_ids[8];            /* modules seen to be still mapped during this walk */
+    bool leaf_has_no_table;
+};
+
+static struct frame frame_of(const struct unwind_abi *abi, const struct unwind_registers *registers)
+{
+    bool knows_fp = registers->known >> abi->frame_pointer & 1;
+    return (struct frame){.pc = registers->pc,
+                          .sp = registers->values[abi->stack_pointer],
+                          .fp = knows_fp ? registers->values[abi->frame_pointer] : 1,
+                          .interrupted = !registers->pc_is_return_address,
+                          .restored = true};
+}
+
+HOT union rule rule_at(struct walk *walk, uint64_t address)
+{
+    union rule rule = {.packed = cache_get(&walk->space->rules, address)};
+    uint32_t *checked = &walk->checked_ids[rule.module_id % COUNT_OF(walk->checked_ids)];
+    if (LIKELY(rule.permanent || (rule.packed && *checked == rule.module_id)))
+        return rule;
+    const struct unwind_module *module = rule.packed ? walk->space->find_module(walk->space, address) : NULL;
+    if (!module || module->id != rule.module_id)
+        return rule_learn(walk->space, address);
+    *checked = module->id;
+    return rule;
+}
+
+HOT enum step_outcome step_by_rule(struct walk *walk, struct frame *frame, union rule rule, unsigned word)
+{
+    uint64_t cfa = (rule.kind == RULE_FROM_SP ? frame->sp : frame->fp) + (uint64_t)rule.cfa_words * word;
+    uint64_t pc, fp;
+    if (LIKELY(rule.return_slot)) {
+        if (!step_read_word(walk->stack, word, cfa - rule.return_slot * word, &pc))
+            return STEP_LOST;
+    } else if (!frame->interrupted || !frame->restored ||
+               step_register(walk->registers, walk->space->abi->link_register, &pc) != STEP_MADE) {
+        return STEP_LOST;
+    }
+    if (rule.fp_slot) {
+        /* In an epilogue the table still names a slot that has been popped, and a copied stack lacks it. */
+        uint64_t slot = cfa - rule.fp_slot * word;
+        if (LIKELY(step_read_word(walk->stack, word, slot, &fp)))
+            frame->fp = fp;
+        else if (slot >= frame->sp)
+            return STEP_LOST;
+    }
+    *frame = (struct frame){.pc = pc & walk->space->abi->code_address_mask, .sp = cfa, .fp = frame->fp};
+    return STEP_MADE;
+}
+
+HOT enum step_outcome step_by_frame_pointer(struct walk *walk, struct frame *frame, union rule rule,
+                                            unsigned word)
+{
+    /* Entry code clears the frame pointer; in a leaf or in JIT code, 0 is as likely to be data. */
+    if (!frame->fp)
+        return rule.module_id && !frame->interrupted && !walk->space->frame_pointers_only ? STEP_OUTERMOST
+                                                                                          : STEP_LOST;
+    if (frame->fp - frame->sp > LARGEST_FRAME || frame->fp % word)
+        return STEP_LOST;
+    return step_by_rule(walk, frame,
+                        (union rule){.kind = RULE_FROM_FP, .cfa_words = 2, .return_slot = 1, .fp_slot = 2},
+                        word);
+}
+
+static enum step_outcome step_in_full(struct walk *walk, struct frame *frame, uint64_t address,
+                                      uint64_t *recorded)
+{
+    const struct unwind_abi *abi = walk->space->abi;
+    const struct unwind_module *module = walk->space->find_module(walk->space, address);
+    struct cfi_entry entry;
+    struct cfi_row row;
+    if (!module || !cfi_find_entry(&module->table, address - module->bias, &entry) ||
+        !cfi_find_row(&entry, address - module->bias, &row))
+        return STEP_LOST;
+    if (entry.signal_frame) /* no call led here, so the address before it is another function's */
+        *recorded = recording_frame(module->id, frame->pc);
+
+    struct unwind_registers *own = &walk->callers[walk->registers == &walk->callers[1]];
+    struct unwind_registers *caller = &walk->callers[walk->registers != &walk->callers[1]];
+    if (frame->restored)
+        *own = *walk->registers;
+    else
+        own->known = UINT32_C(1) << abi->stack_pointer | UINT32_C(1) << abi->frame_pointer;
+    own->values[abi->stack_pointer] = frame->sp;
+    own->values[abi->frame_pointer] = frame->fp;
+    if (!abi->link_register) { /* the return address's column is then the pc's, which PLT entries read */
+        own->values[entry.return_register] = frame->pc;
+        own->known |= UINT32_C(1) << entry.return_register;
+    }
+    struct step_context context = {abi, &module->table, own, walk->stack};
+    enum step_outcome outcome = step_fully(&context, &entry, &row, caller);
+    if (outcome == STEP_MADE) {
+        walk->registers = caller;
+        *frame = frame_of(abi, caller);
+    }
+    return outcome;
+}
+
+HOT enum step_outcome step(struct walk *walk, struct frame *frame, enum walk_mode mode, size_t depth,
+                           unsigned word)
+{
+    uint64_t address = frame->pc - !frame->interrupted, *recorded = &walk->result->frames[depth];
+    union rule rule = rule_at(walk, address);
+    *recorded = recording_frame(rule.module_id, address);
+    if (LIKELY(rule.kind <= RULE_FROM_FP && mode != WALK_FULL))
+        return step_by_rule(walk, frame, rule, word);
+    if (rule.kind == RULE_OUTERMOST)
+        return STEP_OUTERMOST;
+    if (rule.kind != RULE_NO_TABLE) {
+        struct frame stepped = *frame; /* a copy, so that the loop's frame can stay in machine registers */
+        enum step_outcome outcome = step_in_full(walk, &stepped, address, recorded);
+        *frame = stepped;
+        return outcome;
+    }
+    if (depth == 0) {
+        walk->leaf_has_no_table = true;
+        bool pushed = !walk->space->abi->link_register;
+        if (mode == WALK_FRAMELESS_LEAF)
+            return step_by_rule(
+                walk, frame, (union rule){.kind = RULE_FROM_SP, .cfa_words = pushed, .return_slot = pushed},
+                word);
+    }
+    return step_by_frame_pointer(walk, frame, rule, word);
+}
+
+HOT enum step_outcome walk_words(struct walk *walk, enum walk_mode mode, unsigned word)
+{
+    struct unwind_result *result = walk->result;
+    struct frame frame = frame_of(walk->space->abi, walk->registers);
+    enum step_outcome outcome;
+    size_t depth = 0;
+    uint64_t sp;
+    do {
+        uint64_t pc = frame.pc;
+        sp = frame.sp;
+        if (result->stack_pointers)
+            result->stack_pointers[depth] = sp;
+        outcome = step(walk, &frame, mode, depth++, word);
+        if (outcome != STEP_MADE)
+            break;
+        if (UNLIKELY(frame.pc == walk->space->fiber_root && frame.pc))
+            outcome = STEP_OUTERMOST;
+        else if (UNLIKELY(frame.pc < SMALLEST_PAGE || frame.pc > RECORDING_ADDRESS_MASK ||
+                          (frame.pc == pc && frame.sp == sp)))
+            outcome = STEP_LOST;
+    } while (outcome == STEP_MADE && depth < result->capacity);
+    result->depth = depth;
+    result->whole = outcome == STEP_OUTERMOST ||
+                    (outcome == STEP_LOST && sp >= walk->stack->root_low && sp < walk->stack->root_high);
+    return outcome;
+}
+
+static enum step_outcome walk_from(struct walk *walk, const struct unwind_registers *registers,
+                                   enum walk_mode mode)
+{
+    walk->registers = registers;
+    return walk->space->abi->word_size == 8 ? walk_words(walk, mode, 8) : walk_words(walk, mode, 4);
+}
+
+/* Whether the word that a frameless leaf would return to is covered by a table, and leads to a whole stack.
+ */
+static bool walk_frameless_leaf(struct walk *walk, const struct unwind_registers *registers)
+{
+    walk_from(walk, registers, WALK_FRAMELESS_LEAF);
+    if (!walk->result->whole || walk->result->depth < 2)
+        return false;
+    return rule_at(walk, walk->result->frames[1] & RECORDING_ADDRESS_MASK).kind != RULE_NO_TABLE;
+}
+
+void unwind_walk(struct unwind_space *space, const struct unwind_registers *registers,
+                 struct unwind_stack *stack, struct unwind_result *result)
+{
+    struct walk walk; /* large, so only what is read is set */
+    walk.space = space;
+    walk.stack = stack;
+    walk.result = result;
+    walk.leaf_has_no_table = false;
+    __builtin_memset(walk.checked_ids, 0, sizeof walk.checked_ids);
+
+    enum step_outcome outcome = walk_from(&walk, registers, WALK_FAST);
+    if (outcome == STEP_NEEDS_REGISTER)
+        outcome = walk_from(&walk, registers, WALK_FULL);
+    else if (!result->whole && walk.leaf_has_no_table && !space->frame_pointers_only &&
+             !walk_frameless_leaf(&walk, registers))
+        outcome = walk_from(&walk, registers, WALK_FAST);
+    /* What a frame pointer led to just before the walk was lost, and is in no module, is likely data. */
+    while (outcome != STEP_MADE && outcome != STEP_OUTERMOST && result->depth > 1 &&
+           recording_frame_module(result->frames[result->depth - 1]) == RECORDING_NO_MODULE)
+        result->depth--;
+}
