@@ -6,8 +6,8 @@
 #include "shared/settings/settings.h"
 
 struct report {
-    const struct profile
-        *profile; /* filtered already, with inlined frames only if the format is to show them */
+    /* Filtered already, and with source lines and inlined frames only if the format is to show them. */
+    const struct profile *profile;
     const struct profile *baseline; /* of --diff, filtered alike; or NULL */
     const struct settings *settings;
     const struct groups *groups; /* of --groups, or NULL */

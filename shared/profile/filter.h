@@ -1,0 +1,14 @@
+/* The view of a profile that one report shows: the samples that were asked for, in the detail asked for. */
+#pragma once
+
+#include "shared/symbols/names.h"
+
+/* Applies --thread, --focus and --ignore, and drops source lines and inlined frames unless `detail` has
+ * them. Returns `from` if that changes nothing, else `room`, a fresh profile, filled. */
+const struct profile *filter_profile(const struct profile *from, const struct settings *settings,
+                                     struct names_detail detail, struct profile *room);
+
+/* Whether the glob matches the function's name; a Python function also goes by its name without the file. */
+bool filter_function_matches(const struct profile_function *function, const char *glob);
+/* For each function, whether one of the globs matches it. */
+bool *filter_match_functions(struct arena *arena, const struct profile *profile, const string_list *globs);

@@ -1,0 +1,95 @@
+#include "shared/profile/summary.h"
+
+#include "shared/base/text.h"
+
+uint32_t summary_find_marker(const struct profile *profile, const char *name)
+{
+    for (uint32_t i = 1; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        if (function->kind == FUNCTION_MARKER && text_equal(function->name, name))
+            return i;
+    }
+    return 0;
+}
+
+/* Waits are left out: most samplers let a thread sleep, and charge the whole wait to one sample. */
+static double mean_sample_ns(const struct profile *profile)
+{
+    uint64_t weight_ns = 0, samples = 0;
+    for (uint32_t i = 1; i < profile->tallies.count; i++) {
+        const struct profile_tally *tally = &profile->tallies.items[i];
+        if (tally->samples && (!tally->waiting || profile->facts.sampler == SAMPLER_PYTHON)) {
+            weight_ns += tally->weight_ns;
+            samples += tally->samples;
+        }
+    }
+    return samples ? (double)weight_ns / (double)samples : 0;
+}
+
+uint64_t summary_sample_ns(const struct profile *profile)
+{
+    double mean_ns = mean_sample_ns(profile);
+    return MAX_OF(MAX_OF(profile->facts.interval_ns, 1), (uint64_t)MIN_OF(mean_ns, 1e18));
+}
+
+static void add_tallies(struct summary *summary, const struct profile *profile)
+{
+    for (uint32_t i = 1; i < profile->tallies.count; i++) {
+        const struct profile_tally *tally = &profile->tallies.items[i];
+        uint32_t leaf = profile_frame_at(profile, tally->stack)->function;
+        uint64_t waiting_ns = tally->waiting ? tally->weight_ns : 0;
+        summary->total_ns += tally->weight_ns;
+        summary->waiting_ns += waiting_ns;
+        summary->samples += tally->samples;
+        summary->functions[leaf].self_ns += tally->weight_ns;
+        summary->functions[leaf].waiting_ns += waiting_ns;
+        summary->functions[leaf].samples += tally->samples;
+        summary->module_ns[profile->functions.items[leaf].module] += tally->weight_ns;
+        summary->thread_ns[tally->thread] += tally->weight_ns;
+        summary->process_ns[profile->threads.items[tally->thread].process] += tally->weight_ns;
+    }
+}
+
+static double named_percent(const struct tree *tree, const struct profile *profile)
+{
+    double all = 0, unnamed = 0;
+    for (uint32_t i = 1; i < tree->count; i++) {
+        enum function_kind kind = profile->functions.items[tree->nodes[i].key].kind;
+        all += kind == FUNCTION_MARKER ? 0 : (double)tree->nodes[i].total_ns;
+        unnamed += kind == FUNCTION_UNNAMED ? (double)tree->nodes[i].total_ns : 0;
+    }
+    return all > 0 ? 100 - 100 * unnamed / all : 100;
+}
+
+static void add_trust(struct summary *summary, const struct profile *profile)
+{
+    const struct profile_facts *facts = &profile->facts;
+    for (int counter = COUNTER_LOST_NO_ROOM; counter <= COUNTER_LOST_TORN; counter++)
+        summary->lost_samples += facts->counters[counter];
+    summary->charged_ns = facts->user_ns + (facts->clock == CLOCK_KIND_USER ? 0 : facts->system_ns);
+    uint32_t cut = summary_find_marker(profile, PROFILE_CUT);
+    summary->whole_percent =
+        100 - summary_percent(cut ? summary->functions[cut].total_ns : 0, summary->total_ns);
+    summary->named_percent = named_percent(&summary->tree, profile);
+    if (facts->sampler == SAMPLER_AUTO)
+        return;
+    double mean_ns = mean_sample_ns(profile);
+    summary->rate_asked_hz = facts->interval_ns ? 1e9 / (double)facts->interval_ns : 0;
+    summary->rate_reached_hz = mean_ns > 0 ? 1e9 / mean_ns : 0;
+}
+
+void summary_build(struct summary *summary, struct arena *arena, const struct profile *profile)
+{
+    *summary = (struct summary){
+        .functions = ARENA_NEW(arena, struct summary_function, profile->functions.count),
+        .module_ns = ARENA_NEW(arena, uint64_t, profile->modules.count),
+        .process_ns = ARENA_NEW(arena, uint64_t, profile->processes.count),
+        .thread_ns = ARENA_NEW(arena, uint64_t, profile->threads.count),
+    };
+    add_tallies(summary, profile);
+    tree_build_by_function(&summary->tree, arena, profile);
+    const uint64_t *totals = tree_totals_by_key(&summary->tree, arena, profile->functions.count);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        summary->functions[i].total_ns = totals[i];
+    add_trust(summary, profile);
+}

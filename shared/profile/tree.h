@@ -1,0 +1,39 @@
+/* A call tree: a profile's stacks over all threads, with frames merged by function or by any other key. */
+#pragma once
+
+#include "shared/base/sort.h"
+#include "shared/profile/profile.h"
+
+struct tree_node {
+    uint32_t parent, key;
+    uint32_t first_child, next_sibling; /* 0 if none; only nodes with some weight are linked */
+    uint64_t self_ns, total_ns;
+};
+
+struct tree {
+    struct tree_node *nodes; /* node 0 is above the roots; a parent's index is lower than its child's */
+    uint32_t count;
+    uint32_t *by_stack; /* the node for each stack of the profile */
+};
+
+/* `keys` has a number below `key_count` for each frame. */
+void tree_build(struct tree *tree, struct arena *arena, const struct profile *profile, const uint32_t *keys,
+                uint32_t key_count);
+/* The keys are functions, and the children come heaviest first. */
+void tree_build_by_function(struct tree *tree, struct arena *arena, const struct profile *profile);
+void tree_sort_by_key(struct tree *tree, struct arena *arena);
+void tree_sort_by_weight(struct tree *tree, struct arena *arena);
+
+/* A depth-first walk without recursion, which meets each node but node 0 twice: on the way down, and when
+ * it leaves. Start from {.tree = tree}. */
+struct tree_walk {
+    const struct tree *tree;
+    uint32_t node;
+    uint32_t depth; /* 1 for a root */
+    bool leaving;   /* set it on the way down to pass over the node's children and its second visit */
+};
+
+bool tree_step(struct tree_walk *walk);
+
+/* By key, the time of the stacks that hold it, counted once however often it recurs. */
+uint64_t *tree_totals_by_key(const struct tree *tree, struct arena *arena, uint32_t key_count);

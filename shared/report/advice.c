@@ -1,0 +1,255 @@
+#include "shared/report/advice.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "shared/base/text.h"
+#include "shared/report/label.h"
+
+enum {
+    FEW_SAMPLES = 100, /* at which a share of a half is known to about 10 points */
+    NOTABLE_PERCENT = 5,
+    GAP_PERCENT = 10,
+    MAX_LISTED = 8,
+    MAX_MODULES = 3,
+};
+
+struct adviser {
+    struct arena *arena;
+    const struct profile *profile;
+    const struct summary *summary;
+    string_list lines;
+};
+
+#define ADVISE(adviser, ...)                                            \
+    do {                                                                \
+        const char *line = arena_format((adviser)->arena, __VA_ARGS__); \
+        *VECTOR_PUSH((adviser)->arena, &(adviser)->lines) = line;       \
+    } while (0)
+
+static const struct {
+    enum counter counter;
+    const char *noun, *rest;
+} counter_lines[] = {
+    {COUNTER_LOST_NO_ROOM, "sample", "lost: the recording or its disk was full. Point TMPDIR at more room."},
+    {COUNTER_LOST_RING, "sample", "lost: perf's ring buffer overflowed. Use a longer interval (-u)."},
+    {COUNTER_LOST_UNREADABLE, "sample", "lost: the thread could not be stopped or read."},
+    {COUNTER_LOST_TORN, "sample", "dropped: the Python stack changed while it was read."},
+    {COUNTER_LEAF_ONLY, "sample",
+     "kept without callers: the recording reached its cap on distinct stacks. Profile a shorter stretch."},
+    {COUNTER_TIMELINE_LOST, "sample", "missing from the timeline, which was full; the totals have them."},
+    {COUNTER_BACKED_OFF, "sample",
+     "taken at a longer interval: the rate asked for could not be sustained and was backed off."},
+    {COUNTER_THROTTLED, "time", "the kernel throttled perf events. Use a longer interval (-u)."},
+    {COUNTER_THREADS_UNSAMPLED, "thread", "not sampled: no timer, or the signal could not reach it."},
+    {COUNTER_UNPROFILED_STATIC, "descendant", "not profiled: statically linked. Try --sampler ptrace."},
+    {COUNTER_UNPROFILED_FOREIGN, "descendant", "not profiled: built for another ELF class or libc."},
+    {COUNTER_UNPROFILED_SETUID, "descendant", "not profiled: set-uid, set-gid or with file capabilities."},
+    {COUNTER_UNPROFILED_NO_ACCESS, "descendant",
+     "not profiled: the library or the run folder was out of reach."},
+};
+
+static void advise_on_counters(struct adviser *adviser)
+{
+    for (size_t i = 0; i < COUNT_OF(counter_lines); i++) {
+        uint64_t count = adviser->profile->facts.counters[counter_lines[i].counter];
+        if (count)
+            ADVISE(adviser, "%s %s", label_of_count(adviser->arena, count, counter_lines[i].noun),
+                   counter_lines[i].rest);
+    }
+}
+
+static bool mostly_waited(const struct profile_facts *facts)
+{
+    uint64_t cpu_ns = facts->user_ns + facts->system_ns;
+    return facts->clock != CLOCK_KIND_WALL && cpu_ns && cpu_ns < facts->real_ns / 4 &&
+           facts->real_ns >= 100 * NS_PER_MS;
+}
+
+static void advise_on_count(struct adviser *adviser)
+{
+    const struct profile_facts *facts = &adviser->profile->facts;
+    const struct summary *summary = adviser->summary;
+    const char *faster = facts->sampler == SAMPLER_AUTO   ? ""
+                         : facts->interval_ns > NS_PER_MS ? " Run for longer, or sample faster: -u 1000."
+                         : facts->interval_ns > 100 * NS_PER_US ? " Run for longer, or sample faster: -u 100."
+                                                                : " Run for longer.";
+    if (!summary->total_ns && facts->filtered_ns)
+        ADVISE(adviser, "No sample passed the filters. A glob must match a whole name: try '*name*'.");
+    else if (mostly_waited(facts))
+        ADVISE(adviser, "The program was on a CPU for only %.0f%% of the time: -2 shows where it waits.",
+               summary_percent(facts->user_ns + facts->system_ns, facts->real_ns));
+    else if (!summary->samples && facts->sampler == SAMPLER_AUTO)
+        ADVISE(adviser, "The input holds no samples.");
+    else if (!summary->samples && !summary->waiting_ns)
+        ADVISE(adviser, "No samples were taken: one is due every %s of %s.%s",
+               label_of_time(adviser->arena, facts->interval_ns), label_of_clock(facts->clock), faster);
+    if (summary->samples && summary->samples < FEW_SAMPLES &&
+        (!summary->waiting_ns || summary->waiting_ns / FEW_SAMPLES < facts->interval_ns))
+        ADVISE(adviser, "Too few samples for exact shares.%s", faster);
+}
+
+static uint64_t marker_ns(const struct adviser *adviser, const char *name)
+{
+    uint32_t marker = summary_find_marker(adviser->profile, name);
+    return marker ? adviser->summary->functions[marker].total_ns : 0;
+}
+
+static bool any_counter(const struct profile_facts *facts, enum counter first, enum counter last)
+{
+    bool any = false;
+    for (enum counter counter = first; counter <= last; counter++)
+        any |= facts->counters[counter] != 0;
+    return any;
+}
+
+static const char *reason_for_gap(const struct adviser *adviser, uint64_t gap_ns)
+{
+    const struct profile *profile = adviser->profile;
+    const struct profile_facts *facts = &profile->facts;
+    if (any_counter(facts, COUNTER_UNPROFILED_STATIC, COUNTER_UNPROFILED_NO_ACCESS))
+        return "descendants that could not be profiled";
+    if (facts->counters[COUNTER_THREADS_UNSAMPLED])
+        return "threads that could not be sampled";
+    if (adviser->summary->lost_samples || facts->counters[COUNTER_THROTTLED])
+        return "lost samples";
+    if (profile->threads.count > 2 && gap_ns / profile->threads.count < 2 * facts->interval_ns)
+        return "threads and processes that ended between two samples";
+    if (facts->clock != CLOCK_KIND_USER && facts->system_ns >= gap_ns / 4 * 3)
+        return "the kernel's work to start and end processes";
+    return "time before sampling began, or in processes that were not followed";
+}
+
+static void advise_on_gap(struct adviser *adviser)
+{
+    const struct profile_facts *facts = &adviser->profile->facts;
+    const struct summary *summary = adviser->summary;
+    uint64_t sampled_ns = summary->total_ns + facts->filtered_ns, charged_ns = summary->charged_ns;
+    if (facts->clock == CLOCK_KIND_WALL || !charged_ns)
+        return;
+    uint64_t gap_ns = MAX_OF(sampled_ns, charged_ns) - MIN_OF(sampled_ns, charged_ns);
+    if (summary_percent(gap_ns, charged_ns) < GAP_PERCENT || gap_ns / 3 < facts->interval_ns ||
+        gap_ns < 20 * NS_PER_MS)
+        return;
+    const char *gap = label_of_time(adviser->arena, gap_ns);
+    if (sampled_ns < charged_ns)
+        ADVISE(adviser, "%s (%.0f%%) of the time that the kernel charged is in no sample; likely cause: %s.",
+               gap, summary_percent(gap_ns, charged_ns), reason_for_gap(adviser, gap_ns));
+    else
+        ADVISE(adviser, "The samples hold %s more than the kernel charged; likely cause: %s.", gap,
+               facts->clock == CLOCK_KIND_USER && facts->system_ns >= gap_ns
+                   ? "the kernel only estimates its split into user and system time"
+                   : "descendants that nobody waited for");
+}
+
+static void advise_on_rate(struct adviser *adviser)
+{
+    const struct profile_facts *facts = &adviser->profile->facts;
+    const struct summary *summary = adviser->summary;
+    uint64_t unsampled_ns = marker_ns(adviser, PROFILE_UNSAMPLED);
+    if (summary->samples && summary_percent(unsampled_ns, summary->total_ns) >= GAP_PERCENT)
+        ADVISE(adviser, PROFILE_UNSAMPLED " is the time of threads that ended between two samples. A shorter "
+                                          "interval (-u) sees more of it.");
+    if (summary->samples < FEW_SAMPLES / 4 || summary->rate_reached_hz == 0 ||
+        summary->rate_reached_hz >= 0.8 * summary->rate_asked_hz || facts->counters[COUNTER_BACKED_OFF])
+        return;
+    if (facts->clock == CLOCK_KIND_USER && facts->sampler == SAMPLER_SIGNAL)
+        ADVISE(adviser, "User time is sampled no faster than the kernel's tick; -0 reaches higher rates.");
+    else if (facts->sampler != SAMPLER_PYTHON)
+        ADVISE(adviser, "The rate asked for was not reached; each sample is weighted by the time it covers.");
+}
+
+static bool has_module(const struct profile *profile, const char *glob)
+{
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (text_matches_glob(profile->modules.items[i].name, glob))
+            return true;
+    return false;
+}
+
+static void advise_on_cut_stacks(struct adviser *adviser)
+{
+    double cut_percent = 100 - adviser->summary->whole_percent;
+    if (cut_percent < 2 || adviser->profile->facts.counters[COUNTER_LEAF_ONLY])
+        return;
+    const char *way_out = has_module(adviser->profile, "libjvm.so")
+                              ? "Run Java with -XX:+PreserveFramePointer."
+                          : adviser->profile->facts.frame_pointers_only
+                              ? "Drop --unwind fp, or build with -fno-omit-frame-pointer."
+                              : "Code needs unwind tables (-fasynchronous-unwind-tables) or frame pointers.";
+    ADVISE(adviser, "%.0f%% of the stacks are cut short, so callers' totals are too low. %s", cut_percent,
+           way_out);
+}
+
+static const char *way_to_names(const struct profile *profile, const struct profile_module *module)
+{
+    if (module->kind == MODULE_JIT && has_module(profile, "libjvm.so"))
+        return "run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit";
+    if (module->kind == MODULE_JIT)
+        return has_module(profile, "node*") || has_module(profile, "libnode*")
+                   ? "run node with --perf-basic-prof"
+                   : "have the runtime write /tmp/perf-PID.map (node: --perf-basic-prof)";
+    if (module->names == MODULE_NAMES_MISSING)
+        return "the file is gone or unreadable";
+    if (module->names == MODULE_NAMES_CHANGED)
+        return "the file has changed since it ran";
+    return "install its debug symbols, use --debug-dir, or do not strip it";
+}
+
+static void advise_on_names(struct adviser *adviser)
+{
+    const struct profile *profile = adviser->profile;
+    const struct tree *tree = &adviser->summary->tree;
+    /* A nameless frame matters where it is the leaf or calls it, not as the start-up code of every stack. */
+    uint64_t *unnamed_ns = ARENA_NEW(adviser->arena, uint64_t, profile->modules.count);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const struct profile_function *function = &profile->functions.items[tree->nodes[i].key];
+        if (function->kind != FUNCTION_UNNAMED)
+            function = &profile->functions.items[tree->nodes[tree->nodes[i].parent].key];
+        if (function->kind == FUNCTION_UNNAMED &&
+            profile->modules.items[function->module].kind != MODULE_VDSO &&
+            (function == &profile->functions.items[tree->nodes[i].key] ||
+             !text_starts_with(profile->modules.items[function->module].name, "libc.so")))
+            unnamed_ns[function->module] += tree->nodes[i].self_ns;
+    }
+    uint32_t count;
+    const uint32_t *order = sort_by_weight(adviser->arena, unnamed_ns, profile->modules.count, &count);
+    for (uint32_t i = 0; i < MIN_OF(count, MAX_MODULES); i++) {
+        const struct profile_module *module = &profile->modules.items[order[i]];
+        if (summary_percent(unnamed_ns[order[i]], adviser->summary->total_ns) < NOTABLE_PERCENT)
+            break;
+        if (module->kind == MODULE_JIT)
+            ADVISE(adviser, "JIT code has no names: %s.", way_to_names(profile, module));
+        else if (order[i])
+            ADVISE(adviser, "%s lacks symbols: %s.", module->name, way_to_names(profile, module));
+    }
+}
+
+static void advise_on_survivors(struct adviser *adviser)
+{
+    const char *names = "";
+    uint32_t count = 0;
+    for (uint32_t i = 1; i < adviser->profile->processes.count; i++)
+        if (adviser->profile->processes.items[i].lives_on && count++ < MAX_LISTED)
+            names = arena_format(adviser->arena, "%s%s%s", names, *names ? ", " : "",
+                                 label_of_process(adviser->arena, adviser->profile, i));
+    if (count)
+        ADVISE(adviser, "%s still running, no longer sampled: %s%s. --wait-all waits for them.",
+               label_of_count(adviser->arena, count, "descendant"), names, count > MAX_LISTED ? ", ..." : "");
+}
+
+string_list advice_collect(struct arena *arena, const struct profile *profile, const struct summary *summary)
+{
+    struct adviser adviser = {.arena = arena, .profile = profile, .summary = summary};
+    advise_on_count(&adviser);
+    advise_on_counters(&adviser);
+    advise_on_gap(&adviser);
+    advise_on_rate(&adviser);
+    advise_on_cut_stacks(&adviser);
+    advise_on_names(&adviser);
+    advise_on_survivors(&adviser);
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        *VECTOR_PUSH(arena, &adviser.lines) = profile->notes.items[i];
+    return adviser.lines;
+}

@@ -1,0 +1,8 @@
+/* What a reader must know before trusting a profile: one line for each defect seen, with the way out. */
+#pragma once
+
+#include "shared/profile/summary.h"
+#include "shared/settings/settings.h"
+
+/* Whole sentences, gravest first, the profile's notes among them. They can hold the program's raw bytes. */
+string_list advice_collect(struct arena *arena, const struct profile *profile, const struct summary *summary);

@@ -1,0 +1,173 @@
+#include "shared/report/deliver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shared/base/say.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/report/paths.h"
+
+/* A pipe's reader may be a little late, but one that never comes must not hang the program. */
+enum { READER_WAIT_MS = 5000, READER_POLL_MS = 10, USUAL_COLUMNS = 80, MAX_COLUMNS = 10000 };
+
+static const char *variable(char *const *environment, const char *name_and_sign)
+{
+    for (; environment && *environment; environment++)
+        if (text_starts_with(*environment, name_and_sign))
+            return *environment + strlen(name_and_sign);
+    return "";
+}
+
+bool deliver_is_terminal(int fd)
+{
+    struct winsize size;
+    return SYS(ioctl, fd, TIOCGWINSZ, &size) == 0;
+}
+
+static void follow_terminal(struct delivery *delivery, int fd)
+{
+    struct winsize size = {0};
+    bool terminal = SYS(ioctl, fd, TIOCGWINSZ, &size) == 0;
+    const char *text = variable(delivery->environment, "COLUMNS=");
+    uint64_t columns;
+    if (size.ws_col || !text_take_number(&text, 10, &columns) || *text || !columns)
+        columns = size.ws_col ? size.ws_col : terminal ? USUAL_COLUMNS : 0;
+    delivery->report.width = (unsigned)MIN_OF(columns, MAX_COLUMNS);
+    delivery->report.colour = terminal && !*variable(delivery->environment, "NO_COLOR=") &&
+                              !text_equal(variable(delivery->environment, "TERM="), "dumb");
+}
+
+int deliver_to_stream(struct delivery *delivery, int fd)
+{
+    struct out *out = ARENA_NEW(delivery->report.arena, struct out, 1);
+    out_init(out, fd);
+    if (delivery->format == FORMAT_TEXT) {
+        follow_terminal(delivery, fd);
+        out_string(out, delivery->earlier ? "\n" : "");
+    }
+    delivery->write(&delivery->report, out);
+    return out_flush(out);
+}
+
+static bool shares_one_file(enum report_format format)
+{
+    return format == FORMAT_TEXT || format == FORMAT_STACKS;
+}
+
+int deliver_in_place(struct delivery *delivery, int fd)
+{
+    struct file_status status;
+    if (sys_fstat(fd, &status) == 0 && S_ISREG(status.mode)) {
+        bool append =
+            delivery->earlier && (shares_one_file(delivery->format) || delivery->format == FORMAT_FOLDED);
+        int error = append ? 0 : (int)SYS(ftruncate, fd, 0);
+        if (error)
+            return error;
+        if (delivery->earlier && !append)
+            say("report %u replaces the one before it, which cannot be renamed", delivery->earlier + 1);
+        SYS(lseek, fd, 0, SEEK_END);
+    }
+    return deliver_to_stream(delivery, fd);
+}
+
+/* Some file systems tell of a full disk only now. */
+static int close_after(int fd, int error)
+{
+    int late_error = (int)SYS(close, fd);
+    return error ? error : late_error == -EINTR ? 0 : late_error;
+}
+
+static int open_and_write(struct delivery *delivery, const char *path)
+{
+    int fd = sys_open(path, O_WRONLY | O_CREAT, 0666);
+    return fd < 0 ? fd : close_after(fd, deliver_in_place(delivery, fd));
+}
+
+static int write_through(struct delivery *delivery, const char *path)
+{
+    struct file_status status;
+    bool is_pipe = sys_stat(path, &status) == 0 && S_ISFIFO(status.mode);
+    for (int waited_ms = 0;; waited_ms += READER_POLL_MS) {
+        int fd = sys_open(path, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+        if (fd >= 0)
+            return close_after(fd, deliver_to_stream(delivery, fd));
+        if (fd != -ENXIO || !is_pipe || waited_ms >= READER_WAIT_MS)
+            return fd;
+        SYS(nanosleep, &(struct timespec){.tv_nsec = READER_POLL_MS * NS_PER_MS});
+    }
+}
+
+/* By a second link where it can, so that a reader finds a whole report at the path at every moment. */
+static void keep_earlier_report(const struct delivery *delivery, const char *path)
+{
+    struct arena *arena = delivery->report.arena;
+    const char *kept = path_with_tag(arena, path, arena_format(arena, "w%u", delivery->earlier));
+    SYS(unlinkat, AT_FDCWD, kept, 0);
+    if (SYS(linkat, AT_FDCWD, path, AT_FDCWD, kept, 0) < 0)
+        SYS(renameat, AT_FDCWD, path, AT_FDCWD, kept);
+}
+
+static int write_and_rename(struct delivery *delivery, const char *path)
+{
+    struct arena *arena = delivery->report.arena;
+    const char *partial = arena_format(arena, "%s.prof-%ld-%llx", path_folder(arena, path), SYS(getpid),
+                                       (unsigned long long)sys_now_ns());
+    int fd = sys_open(partial, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (fd < 0)
+        return fd;
+    struct file_status old;
+    if (sys_stat(path, &old) == 0)
+        SYS(fchmod, fd, old.mode & 0777);
+    int error = close_after(fd, deliver_to_stream(delivery, fd));
+    if (!error && delivery->earlier)
+        keep_earlier_report(delivery, path);
+    if (!error)
+        error = (int)SYS(renameat, AT_FDCWD, partial, AT_FDCWD, path);
+    if (error)
+        SYS(unlinkat, AT_FDCWD, partial, 0);
+    return error;
+}
+
+bool deliver_is_stream(const char *path)
+{
+    struct file_status status;
+    return text_starts_with(path, "/dev/fd/") || text_matches_glob(path, "/proc/*/fd/*") ||
+           (sys_stat(path, &status) == 0 && !S_ISREG(status.mode) && !S_ISDIR(status.mode));
+}
+
+int deliver_to_path(struct delivery *delivery, const char *path)
+{
+    if (deliver_is_stream(path))
+        return write_through(delivery, path);
+    if (shares_one_file(delivery->format))
+        return open_and_write(delivery, path);
+    int error = write_and_rename(delivery, path_follow_links(delivery->report.arena, path));
+    /* The file may be ours to write though its folder is not, or be a mount point. */
+    if (error == -EACCES || error == -EPERM || error == -EROFS || error == -EBUSY)
+        return open_and_write(delivery, path);
+    return error;
+}
+
+int deliver_check_path(struct arena *arena, const char *path)
+{
+    struct file_status status;
+    int error = sys_stat(path, &status);
+    if (!error)
+        return S_ISDIR(status.mode) ? -EISDIR : (int)SYS(faccessat, AT_FDCWD, path, W_OK);
+    if (error != -ENOENT || deliver_is_stream(path))
+        return error;
+    /* Only trying tells the truth about folders such as /proc, where root has every permission. */
+    const char *probe = arena_format(arena, "%s.prof-%ld-check",
+                                     path_folder(arena, path_follow_links(arena, path)), SYS(getpid));
+    int fd = sys_open(probe, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return fd == -EEXIST ? 0 : fd;
+    sys_close(fd);
+    SYS(unlinkat, AT_FDCWD, probe, 0);
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* Getting one report into its file, pipe or terminal. Failures are negative errno values. */
+#pragma once
+
+#include "shared/report/report.h"
+
+struct delivery {
+    struct report report; /* `width` and `colour` are filled in here */
+    void (*write)(const struct report *report, struct out *out);
+    enum report_format format;
+    unsigned earlier; /* how many reports this output has had */
+    char *const *environment;
+};
+
+/* Writes where the descriptor stands. */
+int deliver_to_stream(struct delivery *delivery, int fd);
+/* To an open file that may have earlier contents: follows them or replaces them, as the format allows. */
+int deliver_in_place(struct delivery *delivery, int fd);
+int deliver_to_path(struct delivery *delivery, const char *path);
+
+/* Whether deliver_to_path would be allowed to write there. */
+int deliver_check_path(struct arena *arena, const char *path);
+/* Whether the path is a device, a pipe or another name for an open descriptor. */
+bool deliver_is_stream(const char *path);
+bool deliver_is_terminal(int fd);

@@ -1,0 +1,40 @@
+/* What frames, threads and figures are called in reports. Results live in the arena or the profile, and but
+ * for label_printable's they are raw bytes that the writer still escapes. */
+#pragma once
+
+#include "shared/profile/profile.h"
+
+#define LABEL_UNKNOWN "[unknown]" /* for what has no name, and for a sample with no stack */
+
+const char *label_of_function(const struct profile *profile, uint32_t function);
+/* The function's name, with the frame's line if it has one: `name:12`, `name:other.h:12` for a line outside
+ * the function's own file, `qualified_name (file.py:12)`. */
+const char *label_of_frame(struct arena *arena, const struct profile *profile, uint32_t frame);
+/* `name (id)`; a pool has no id. */
+const char *label_of_thread(struct arena *arena, const struct profile *profile, uint32_t thread);
+const char *label_of_process(struct arena *arena, const struct profile *profile, uint32_t process);
+
+/* "CPU time", "user CPU time" or "real time". */
+const char *label_of_clock(enum clock_kind clock);
+/* As --sampler calls it; "" if it is not known. */
+const char *label_of_sampler(enum sampler_kind sampler);
+/* "exited with status 0", "killed by SIGSEGV (core dumped)" and the like; "" if it is not known. */
+const char *label_of_ending(struct arena *arena, const struct profile_facts *facts);
+/* "1.25 s", "310 ms", "4.2 us". */
+const char *label_of_time(struct arena *arena, uint64_t ns);
+/* "1 sample", "12 samples". */
+const char *label_of_count(struct arena *arena, uint64_t count, const char *noun);
+
+/* With control characters and broken UTF-8 as `\xNN`. */
+const char *label_printable(struct arena *arena, const char *text);
+
+/* The distinct labels of a profile's frames, numbered in byte order: keys for tree_build. */
+struct labels {
+    const char **texts;
+    uint32_t count;
+    uint32_t *by_frame;
+};
+
+/* `escape` is applied to each label first; it may be NULL. */
+void labels_build(struct labels *labels, struct arena *arena, const struct profile *profile,
+                  const char *(*escape)(struct arena *arena, const char *text));

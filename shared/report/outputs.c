@@ -1,0 +1,221 @@
+#include "shared/report/outputs.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "shared/base/say.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/profile/filter.h"
+#include "shared/report/deliver.h"
+#include "shared/report/paths.h"
+
+static const struct format {
+    void (*write)(const struct report *report, struct out *out);
+    bool detailed; /* has lines and inlined frames unless told otherwise */
+    bool timeline;
+    bool binary;
+} formats[FORMAT_PROFREC + 1] = {
+    [FORMAT_TEXT] = {report_write_folded},
+    [FORMAT_FOLDED] = {report_write_folded},
+    [FORMAT_STACKS] = {report_write_stacks, .timeline = true},
+
+    [FORMAT_HTML] = {NULL, .detailed = true, .timeline = true},
+    [FORMAT_SVG] = {NULL},
+    [FORMAT_PPROF] = {NULL, .detailed = true, .binary = true},
+    [FORMAT_SPEEDSCOPE] = {NULL, .timeline = true},
+    [FORMAT_JSON] = {NULL, .timeline = true},
+
+    [FORMAT_PROFREC] = {NULL, .detailed = true, .binary = true},
+};
+
+/* 1 or 2 for standard output or error, else 0. */
+static int standard_descriptor(const char *pattern)
+{
+    return text_equal(pattern, "-") || text_equal(pattern, "/dev/stdout")    ? 1
+           : text_equal(pattern, "--") || text_equal(pattern, "/dev/stderr") ? 2
+                                                                             : 0;
+}
+
+static void add_output(struct outputs *outputs, const char *given)
+{
+    const struct settings *settings = outputs->settings;
+    int standard = standard_descriptor(given);
+    const char *pattern = !standard ? path_make_absolute(&outputs->arena, given) : standard == 1 ? "-" : "--";
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        if (text_equal(outputs->list.items[i].pattern, pattern))
+            return;
+    /* Among several outputs, -f can only be meant for those that do not speak for themselves. */
+    enum report_format format = path_format(given);
+    if (settings->format && (!format || settings->outputs.count == 1))
+        format = (enum report_format)settings->format;
+    *VECTOR_PUSH(&outputs->arena, &outputs->list) =
+        (struct output){.pattern = pattern, .format = format ? format : FORMAT_TEXT};
+}
+
+const char *outputs_prepare(struct outputs *outputs)
+{
+    const struct settings *settings = outputs->settings;
+    for (uint32_t i = 0; i < settings->outputs.count; i++)
+        add_output(outputs, settings->outputs.items[i]);
+    if (!outputs->list.count)
+        add_output(outputs, "--");
+    return NULL;
+}
+
+static const char *expand(struct outputs *outputs, const struct output *output)
+{
+    bool used_pid;
+    const char *path = path_expand(&outputs->arena, output->pattern, outputs->pid, &used_pid);
+    if (!outputs->descendant || used_pid || deliver_is_stream(path))
+        return path;
+    return path_with_tag(&outputs->arena, path, arena_format(&outputs->arena, "%d", outputs->pid));
+}
+
+const char *outputs_path(struct outputs *outputs, struct output *output)
+{
+    if (!output->path && !standard_descriptor(output->pattern))
+        output->path = expand(outputs, output);
+    return output->path;
+}
+
+static const char *describe_failure(struct arena *arena, const char *path, int error)
+{
+    int standard = standard_descriptor(path);
+    return arena_format(arena, "cannot write the report to %s: %s",
+                        !standard       ? path
+                        : standard == 1 ? "standard output"
+                                        : "standard error",
+                        error == -ENXIO ? "nothing is reading from it" : sys_error_text(error));
+}
+
+const char *outputs_check(struct outputs *outputs)
+{
+    for (uint32_t i = 0; i < outputs->list.count; i++) {
+        const struct output *output = &outputs->list.items[i];
+        int standard = standard_descriptor(output->pattern);
+        if (standard && formats[output->format].binary && deliver_is_terminal(standard))
+            return "this format is binary, and no use on a terminal: name a file with -o";
+        const char *path = standard ? NULL : expand(outputs, output);
+        int error = path ? deliver_check_path(&outputs->arena, path) : 0;
+        if (error)
+            return describe_failure(&outputs->arena, path, error);
+    }
+    return NULL;
+}
+
+void outputs_restart_as_descendant(struct outputs *outputs, int pid)
+{
+    outputs->pid = pid;
+    outputs->descendant = true;
+    for (uint32_t i = 0; i < outputs->list.count; i++) {
+        outputs->list.items[i].path = NULL;
+        outputs->list.items[i].written = 0;
+    }
+}
+
+bool outputs_need_timeline(const struct outputs *outputs)
+{
+    bool needed = outputs->settings->timeline;
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        needed |= formats[outputs->list.items[i].format].timeline;
+    return needed;
+}
+
+bool outputs_need_maps(const struct outputs *outputs)
+{
+    bool needed = false;
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        needed |= outputs->list.items[i].format == FORMAT_JSON;
+    return needed;
+}
+
+static struct names_detail detail_of(const struct settings *settings, enum report_format format)
+{
+    if (format == FORMAT_JSON) /* bare addresses, which inlined frames would only repeat */
+        return (struct names_detail){0};
+    bool usual = formats[format].detailed;
+    return (struct names_detail){.lines = settings->lines ? settings->lines == CHOICE_ON : usual,
+                                 .inlines = settings->inlines ? settings->inlines == CHOICE_ON : usual};
+}
+
+struct names_detail outputs_need_detail(const struct outputs *outputs)
+{
+    struct names_detail needed = {0};
+    for (uint32_t i = 0; i < outputs->list.count; i++) {
+        struct names_detail detail = detail_of(outputs->settings, outputs->list.items[i].format);
+        needed.lines |= detail.lines;
+        needed.inlines |= detail.inlines;
+    }
+    return needed;
+}
+
+static int send_report(struct outputs *outputs, struct output *output, struct delivery *delivery)
+{
+    int standard = standard_descriptor(output->pattern);
+    int held = outputs->held_descriptor ? outputs->held_descriptor(output) : standard ? standard : -1;
+    if (!delivery->write)
+        return -ENOSYS;
+    if (standard)
+        return held < 0 ? 0 : deliver_to_stream(delivery, held);
+    return held < 0 ? deliver_to_path(delivery, outputs_path(outputs, output))
+                    : deliver_in_place(delivery, held);
+}
+
+static bool write_output(struct outputs *outputs, struct output *output, const struct profile *named)
+{
+    const struct settings *settings = outputs->settings;
+    struct names_detail detail = detail_of(settings, output->format);
+    struct profile view, baseline_view;
+    profile_init(&view);
+    profile_init(&baseline_view);
+    struct arena arena = {0};
+    struct delivery delivery = {
+        .report = {.profile = filter_profile(named, settings, detail, &view),
+                   .settings = settings,
+                   .groups = outputs->groups,
+                   .arena = &arena},
+        .write = formats[output->format].write,
+        .format = output->format,
+        .earlier = output->written,
+        .environment = outputs->environment,
+    };
+    if (outputs->baseline)
+        delivery.report.baseline = filter_profile(outputs->baseline, settings, detail, &baseline_view);
+    int error = send_report(outputs, output, &delivery);
+    if (error == -EPIPE) /* the reader has seen enough, as `head` has */
+        error = 0;
+    if (error) {
+        const char *path = outputs_path(outputs, output);
+        say("%s", describe_failure(&arena, path ? path : output->pattern, error));
+    }
+    output->written += !error;
+    arena_free(&arena);
+    profile_free(&baseline_view);
+    profile_free(&view);
+    return !error;
+}
+
+/* A closed pipe and the limit on file size raise signals that would end the process, which may not be ours.
+ * They are blocked while we write, and those that we raised are taken back. */
+bool outputs_write(struct outputs *outputs, const struct profile *named)
+{
+    uint64_t raised = UINT64_C(1) << (SIGPIPE - 1) | UINT64_C(1) << (SIGXFSZ - 1), mask = 0, pending = 0;
+    SYS(rt_sigprocmask, SIG_BLOCK, &raised, &mask, sizeof mask);
+    SYS(rt_sigpending, &pending, sizeof pending);
+    bool all_well = true;
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        all_well &= write_output(outputs, &outputs->list.items[i], named);
+    raised &= ~pending;
+    while (SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
+        continue;
+    SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return all_well;
+}
+
+void outputs_free(struct outputs *outputs)
+{
+    arena_free(&outputs->arena);
+    outputs->list = (__typeof__(outputs->list)){0};
+    outputs->groups = NULL;
+}
