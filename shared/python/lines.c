@@ -1,0 +1,102 @@
+#include "shared/python/lines.h"
+
+enum { LARGEST_TABLE = 1 << 22, NO_LINE = 0 };
+
+/* A table, read a piece at a time. */
+struct stream {
+    struct python_memory *memory;
+    uint64_t address, left;
+    size_t at, size;
+    bool failed;
+    uint8_t piece[256];
+};
+
+static bool has_more(struct stream *stream)
+{
+    if (LIKELY(stream->at < stream->size))
+        return true;
+    size_t size = (size_t)MIN_OF(stream->left, sizeof stream->piece);
+    if (!size || stream->failed)
+        return false;
+    stream->failed = !stream->memory->read(stream->memory, stream->address, stream->piece, size);
+    stream->address += size;
+    stream->left -= size;
+    stream->at = 0;
+    stream->size = stream->failed ? 0 : size;
+    return !stream->failed;
+}
+
+static uint8_t take(struct stream *stream)
+{
+    return has_more(stream) ? stream->piece[stream->at++] : 0;
+}
+
+/* Pairs of steps in offset and line; a line starts where its pair leads. */
+static int64_t search_steps(struct stream *stream, int64_t line, uint64_t offset)
+{
+    for (uint64_t start = 0; has_more(stream);) {
+        start += take(stream);
+        if (start > offset)
+            break;
+        line += (int8_t)take(stream);
+    }
+    return stream->failed ? NO_LINE : line;
+}
+
+/* Pairs of a range's length and its step in line, which is -128 for a range with no line. */
+static int64_t search_ranges(struct stream *stream, int64_t line, uint64_t offset)
+{
+    for (uint64_t end = 0; has_more(stream);) {
+        end += take(stream);
+        int8_t step = (int8_t)take(stream);
+        line += step == INT8_MIN ? 0 : step;
+        if (end > offset)
+            return step == INT8_MIN ? NO_LINE : line;
+    }
+    return NO_LINE;
+}
+
+static int64_t take_signed(struct stream *stream)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0, more = 1; more && shift < 36; shift += 6) {
+        uint8_t byte = take(stream);
+        value |= (uint64_t)(byte & 63) << shift;
+        more = byte & 64;
+    }
+    return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
+}
+
+/* Only an entry's first byte has the top bit. It holds the entry's form and its number of instructions. */
+static int64_t search_locations(struct stream *stream, int64_t line, uint64_t offset)
+{
+    enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG = 14, NONE = 15 };
+    for (uint64_t end = 0; has_more(stream);) {
+        unsigned head = take(stream), form = head >> 3 & 15;
+        if (!(head & 0x80))
+            continue;
+        if (form == NO_COLUMNS || form == LONG)
+            line += take_signed(stream);
+        else if (form > ONE_LINE && form < NO_COLUMNS)
+            line += form - ONE_LINE;
+        end += 2 * ((head & 7) + 1);
+        if (end > offset)
+            return form == NONE ? NO_LINE : line;
+    }
+    return NO_LINE;
+}
+
+uint32_t python_line_at(const struct python_layout *layout, struct python_memory *memory, uint64_t table,
+                        int32_t first_line, uint64_t offset)
+{
+    struct stream stream;
+    stream.memory = memory;
+    stream.address = table + layout->at.bytes_data;
+    stream.left = stream.at = stream.size = 0;
+    stream.failed = !memory->read(memory, table + layout->at.object_size, &stream.left, layout->word_size) ||
+                    stream.left > LARGEST_TABLE;
+    int64_t line = layout->minor == 9    ? search_steps(&stream, first_line, offset)
+                   : layout->minor == 10 ? search_ranges(&stream, first_line, offset)
+                                         : search_locations(&stream, first_line, offset);
+    return line > 0 && line <= INT32_MAX ? (uint32_t)line : NO_LINE;
+}

@@ -1,0 +1,25 @@
+/* The memory of a process that holds a Python interpreter: our own, another's, or a copy of some of it. */
+#pragma once
+
+#include "shared/base/macros.h"
+
+/* Embed it to give `read` its context. */
+struct python_memory {
+    /* Copies all of the bytes or returns false. It must survive any address. */
+    bool (*read)(struct python_memory *memory, uint64_t address, void *bytes, size_t size);
+};
+
+/* An unsigned number of up to 8 bytes; 0 if it cannot be read. */
+static inline uint64_t python_read_number(struct python_memory *memory, uint64_t address, unsigned size)
+{
+    uint64_t number = 0;
+    return memory->read(memory, address, &number, size) ? number : 0;
+}
+
+/* Our own memory, for the length of one sample. It asks the kernel about each page once. */
+struct python_own_memory {
+    struct python_memory memory;
+    uintptr_t readable_pages[64];
+};
+
+void python_own_memory_init(struct python_own_memory *own);

@@ -1,0 +1,224 @@
+#include "shared/python/merge.h"
+
+#include <string.h>
+
+/* A thread has a state in each interpreter that it is inside of. */
+enum { MOST_STATES = 4 };
+
+/* One walk through the frames of all of a thread's states. */
+struct chain {
+    const struct python_merge *merge;
+    uint64_t states[MOST_STATES];
+    unsigned state_count, started;
+    struct python_walk walk;
+};
+
+/* The native frames wait at the far end of the stack's array while the merged ones fill it from the start. */
+struct weave {
+    const struct python_merge *merge;
+    struct unwind_result *stack;
+    const uint64_t *natives;
+    size_t native_count, natives_taken;
+    uint64_t last_code, last_label; /* recursion repeats them */
+    struct python_label label;
+};
+
+static uint64_t address_of(uint64_t frame)
+{
+    return frame & RECORDING_ADDRESS_MASK;
+}
+
+bool python_stack_may_hold_frames(const struct python_runtime *runtime, const struct unwind_result *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++)
+        if (python_runtime_holds(runtime, address_of(stack->frames[i])))
+            return true;
+    return !stack->whole;
+}
+
+static bool is_running_state(const struct python_merge *merge, uint64_t state)
+{
+    if (!python_thread_matches(merge->runtime, merge->memory, state, merge->thread))
+        return false;
+    struct python_walk walk;
+    struct python_frame frame;
+    python_walk_start(&walk, merge->runtime, merge->memory, state);
+    return python_walk_next(&walk, &frame) || walk.state == PYTHON_WALK_BROKEN;
+}
+
+static void find_states(struct chain *chain)
+{
+    const struct python_merge *merge = chain->merge;
+    uint64_t finalizing = python_finalizing_thread(merge->runtime, merge->memory);
+    uint64_t known = *merge->last_state;
+    if (finalizing && finalizing != known)
+        return;
+    bool several = python_has_subinterpreters(merge->runtime, merge->memory);
+    if (known && !several && is_running_state(merge, known)) {
+        chain->states[chain->state_count++] = known;
+        return;
+    }
+    struct python_threads threads = {.runtime = merge->runtime, .memory = merge->memory};
+    for (uint64_t state;
+         chain->state_count < (several ? MOST_STATES : 1) && (state = python_threads_next(&threads));)
+        if (is_running_state(merge, state))
+            *merge->last_state = chain->states[chain->state_count++] = state;
+}
+
+static bool chain_next(struct chain *chain, struct python_frame *frame)
+{
+    while (!chain->started || !python_walk_next(&chain->walk, frame)) {
+        if (chain->walk.state == PYTHON_WALK_BROKEN || chain->started == chain->state_count)
+            return false;
+        python_walk_start(&chain->walk, chain->merge->runtime, chain->merge->memory,
+                          chain->states[chain->started++]);
+    }
+    return true;
+}
+
+/* The number of frames, up to a limit; 0 if any of them is not sound. */
+static size_t count_sound_frames(struct chain chain, size_t limit)
+{
+    struct python_frame frame;
+    struct python_code code = {0};
+    size_t count = 0;
+    for (; count < limit && chain_next(&chain, &frame); count++)
+        if (frame.code != code.address &&
+            !python_code_read(&code, chain.merge->runtime, chain.merge->memory, frame.code))
+            return 0;
+    return chain.walk.state == PYTHON_WALK_BROKEN ? 0 : count;
+}
+
+/* Before 3.11 eval calls are known by their address. That misses the part of the function that the compiler
+ * set aside as cold, so the places that have been seen to call it count too. */
+static bool is_eval_call(const struct weave *weave, size_t index)
+{
+    struct python_runtime *runtime = weave->merge->runtime;
+    uint64_t address = address_of(weave->natives[index]);
+    uint64_t caller = index + 1 < weave->native_count ? address_of(weave->natives[index + 1]) : 0;
+    if (!python_runtime_holds(runtime, address))
+        return false;
+    bool known_caller = caller && cache_get(&runtime->eval_callers, caller);
+    if (address < runtime->eval_start || address >= runtime->eval_end)
+        return known_caller;
+    if (caller && !known_caller)
+        cache_put(&runtime->eval_callers, caller, 1);
+    return true;
+}
+
+/* Before 3.11: whether the innermost eval call has yet to link its frame, or has unlinked it. */
+static bool leaf_has_no_frame(const struct weave *weave, size_t frame_count)
+{
+    size_t calls = 0;
+    for (size_t i = 0; i < weave->native_count; i++)
+        calls += is_eval_call(weave, i);
+    return calls == frame_count + 1 && is_eval_call(weave, 0);
+}
+
+/* The native frame of the eval call that runs the chain's next frames; native_count if it is missing. */
+static size_t find_eval_call(const struct weave *weave, struct chain ahead, size_t from)
+{
+    const struct python_runtime *runtime = weave->merge->runtime;
+    size_t index = from, count = weave->native_count;
+    if (runtime->layout.minor < 11) {
+        while (index < count && !is_eval_call(weave, index))
+            index++;
+        return index;
+    }
+    struct python_frame frame = {0};
+    for (size_t steps = 0; !frame.is_entry && steps < weave->stack->capacity && chain_next(&ahead, &frame);)
+        steps++;
+    const uint64_t *starts = weave->stack->stack_pointers;
+    while (index + 1 < count && !(starts[index] <= frame.anchor && frame.anchor < starts[index + 1]))
+        index++;
+    /* Frame pointers alone can miss the eval call, and give its part of the stack to another frame. */
+    while (index < count && !python_runtime_holds(runtime, address_of(weave->natives[index])))
+        index++;
+    return index;
+}
+
+static void take_natives(struct weave *weave, size_t end)
+{
+    while (weave->natives_taken < end)
+        weave->stack->frames[weave->stack->depth++] = weave->natives[weave->natives_taken++];
+}
+
+/* Wherever it is in the function, which would only make equal stacks differ. */
+static void take_eval_call(struct weave *weave)
+{
+    uint32_t module = recording_frame_module(weave->natives[weave->natives_taken++]);
+    weave->stack->frames[weave->stack->depth++] = recording_frame(module, weave->merge->runtime->eval_start);
+}
+
+static bool take_python(struct weave *weave, const struct python_frame *frame)
+{
+    const struct python_merge *merge = weave->merge;
+    struct python_code code;
+    struct python_place place;
+    if (!python_code_read(&code, merge->runtime, merge->memory, frame->code))
+        return false;
+    if (python_code_is_shim(&code))
+        return true;
+    if (code.address != weave->last_code) {
+        if (!python_code_label(&code, merge->runtime, merge->memory, &weave->label))
+            return false;
+        weave->last_code = code.address;
+        weave->last_label =
+            recording_label_frame(merge->recording, FUNCTION_PYTHON, weave->label.name, weave->label.file);
+    }
+    uint64_t *slot = &weave->stack->frames[weave->stack->depth];
+    if (!weave->last_label || slot == &weave->natives[weave->natives_taken])
+        return false;
+    python_code_place(&code, merge->runtime, merge->memory, frame, &place);
+    *slot = recording_frame_at_line(weave->last_label, place.line);
+    weave->stack->depth++;
+    return true;
+}
+
+/* False if the outer frames had to be left out. */
+static bool weave_frames(struct weave *weave, struct chain *chain, size_t frame_count)
+{
+    bool skips_leaf = weave->merge->runtime->layout.minor < 11 && leaf_has_no_frame(weave, frame_count);
+    take_natives(weave, skips_leaf);
+    for (;;) {
+        struct chain ahead = *chain;
+        struct python_frame frame;
+        if (!chain_next(chain, &frame))
+            break;
+        size_t call = find_eval_call(weave, ahead, weave->natives_taken);
+        take_natives(weave, call);
+        bool taken = take_python(weave, &frame);
+        while (taken && !frame.is_entry)
+            taken = chain_next(chain, &frame) && take_python(weave, &frame);
+        if (!taken)
+            return false;
+        if (call < weave->native_count)
+            take_eval_call(weave);
+    }
+    take_natives(weave, weave->native_count);
+    return chain->walk.state == PYTHON_WALK_WHOLE;
+}
+
+void python_merge_frames(const struct python_merge *merge, struct unwind_result *stack)
+{
+    struct chain chain = {.merge = merge};
+    find_states(&chain);
+    size_t frame_count = count_sound_frames(chain, stack->capacity);
+    if (!frame_count)
+        return;
+
+    /* A native stack that fills the array gives up its outer half. */
+    size_t native_count = MIN_OF(stack->depth, stack->capacity / 2);
+    stack->whole &= native_count == stack->depth;
+    struct weave weave; /* not zeroed: the label is large */
+    weave.merge = merge;
+    weave.stack = stack;
+    weave.natives = memmove(stack->frames + stack->capacity - native_count, stack->frames,
+                            native_count * sizeof *stack->frames);
+    weave.native_count = native_count;
+    weave.natives_taken = weave.last_code = weave.last_label = weave.label.file_object = 0;
+    stack->depth = 0;
+    stack->whole &= weave_frames(&weave, &chain, frame_count);
+    if (!stack->depth)
+        take_natives(&weave, 1);
+}

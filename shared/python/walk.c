@@ -1,0 +1,112 @@
+#include "shared/python/walk.h"
+
+enum {
+    OWNED_BY_C_STACK =
+        3, /* from 3.12: this and higher owners mark the stub frame that an eval call begins with */
+    REFERENCE_TAGS = 3, /* from 3.14: low bits of a pointer in a frame */
+    MOST_STEPS = 1 << 24,
+};
+
+void python_walk_start(struct python_walk *walk, const struct python_runtime *runtime,
+                       struct python_memory *memory, uint64_t thread_state)
+{
+    const struct python_layout *layout = &runtime->layout;
+    *walk = (struct python_walk){.layout = layout, .memory = memory};
+    bool read = memory->read(memory, thread_state + layout->at.thread_frame, &walk->next, layout->word_size);
+    if (read && walk->next && (layout->minor == 11 || layout->minor == 12)) {
+        uint64_t cframe = walk->next;
+        walk->cframe = layout->minor == 11 ? cframe : 0;
+        read = memory->read(memory, cframe + layout->at.cframe_frame, &walk->next, layout->word_size);
+    }
+    walk->state = read ? PYTHON_WALK_GOING : PYTHON_WALK_BROKEN;
+}
+
+static bool end(struct python_walk *walk, enum python_walk_state state)
+{
+    walk->state = state;
+    return false;
+}
+
+/* Copies the next frame and moves past it. */
+static bool take(struct python_walk *walk, uint8_t *bytes)
+{
+    const struct python_layout *layout = walk->layout;
+    if (!walk->next)
+        return end(walk, walk->called_inline ? PYTHON_WALK_BROKEN : PYTHON_WALK_WHOLE);
+    if (walk->next == walk->landmark || walk->next % layout->word_size || ++walk->steps > MOST_STEPS ||
+        !walk->memory->read(walk->memory, walk->next, bytes, layout->frame_bytes))
+        return end(walk, PYTHON_WALK_BROKEN);
+    if (!(walk->steps & (walk->steps - 1)))
+        walk->landmark = walk->next;
+    walk->next = python_word_at(layout, bytes, layout->at.frame_previous);
+    return true;
+}
+
+/* 3.9 and 3.10: every frame has an eval call of its own. */
+static void read_frame_object(struct python_walk *walk, const uint8_t *bytes, struct python_frame *frame)
+{
+    const struct python_layout *layout = walk->layout;
+    bool executing = bytes[layout->at.frame_state] == (layout->minor == 9 ? 1 : 0);
+    bool innermost = walk->steps == 1;
+    /* A generator that is not running has no caller. */
+    walk->doubtful |= !executing && (!innermost || !walk->next);
+    frame->position = (uint64_t)MAX_OF(python_int_at(bytes, layout->at.frame_position), 0);
+    frame->is_entry = true;
+}
+
+/* 3.11: frames carry a flag, and a list of their own leads through the eval calls. */
+static bool find_entry_by_flag(struct python_walk *walk, const uint8_t *bytes, struct python_frame *frame)
+{
+    const struct python_layout *layout = walk->layout;
+    frame->is_entry = bytes[layout->at.frame_state];
+    if (!frame->is_entry || !walk->cframe)
+        return true;
+    frame->anchor = walk->cframe;
+    walk->cframe =
+        python_read_number(walk->memory, walk->cframe + layout->at.cframe_previous, layout->word_size);
+    /* A new cframe is linked before it is filled in, and meanwhile holds whatever was on the stack. */
+    return (walk->cframe &&
+            walk->next == python_read_number(walk->memory, walk->cframe + layout->at.cframe_frame,
+                                             layout->word_size)) ||
+           end(walk, PYTHON_WALK_BROKEN);
+}
+
+/* From 3.12: the caller of an entry is a stub. */
+static void find_entry_by_stub(struct python_walk *walk, struct python_frame *frame)
+{
+    frame->is_entry =
+        walk->next &&
+        python_read_number(walk->memory, walk->next + walk->layout->at.frame_state, 1) >= OWNED_BY_C_STACK;
+    frame->anchor = frame->is_entry ? walk->next : 0;
+}
+
+bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
+{
+    const struct python_layout *layout = walk->layout;
+    const struct python_offsets *at = &layout->at;
+    uint8_t bytes[PYTHON_OBJECT_BYTES];
+    do {
+        if (walk->state != PYTHON_WALK_GOING || !take(walk, bytes))
+            return false;
+    } while (layout->minor >= 12 && bytes[at->frame_state] >= OWNED_BY_C_STACK);
+
+    *frame = (struct python_frame){.code = python_word_at(layout, bytes, at->frame_code) &
+                                           ~(uint64_t)REFERENCE_TAGS};
+    if (!frame->code)
+        return end(walk, PYTHON_WALK_BROKEN);
+    if (layout->minor < 11) {
+        read_frame_object(walk, bytes, frame);
+        return true;
+    }
+    frame->position = python_word_at(layout, bytes, at->frame_position);
+    frame->copy = at->frame_copy ? (uint32_t)python_int_at(bytes, at->frame_copy) : 0;
+    /* A frame stores its stack's height when it hands over to another, and -1 while it runs. */
+    walk->doubtful |=
+        walk->called_inline && at->frame_stack_top && python_int_at(bytes, at->frame_stack_top) < 0;
+    if (layout->minor > 11)
+        find_entry_by_stub(walk, frame);
+    else if (!find_entry_by_flag(walk, bytes, frame))
+        return false;
+    walk->called_inline = !frame->is_entry;
+    return true;
+}
