@@ -57,27 +57,34 @@ static bool place_sections(struct elf_file *file, uint64_t offset, uint64_t coun
     return file->section_count != 0;
 }
 
-bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size)
+static void find_sections(struct elf_file *file)
 {
-    *file = (struct elf_file){0};
-    if (!elf_image_parse(&file->image, bytes, size))
-        return false;
     unsigned word = file->image.word_size;
-    struct cursor header = cursor_over(bytes, size);
+    struct cursor header = cursor_over(file->image.bytes, file->image.size);
     cursor_seek(&header, word == 8 ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff));
     uint64_t offset = cursor_number(&header, word);
     cursor_take(&header, 10); /* flags, own size, size and count of program headers */
     size_t header_size = cursor_u16(&header);
     uint32_t count = cursor_u16(&header), names = cursor_u16(&header);
     if (!offset || header_size != section_header_size(file) || !place_sections(file, offset, 1))
-        return true;
+        return;
 
     /* Numbers too large for the file's header are kept in the first section's. */
     struct elf_section first = elf_file_section(file, 0);
     place_sections(file, offset, count ? count : first.size);
     file->section_names =
         elf_strings_over(elf_file_section(file, names == SHN_XINDEX ? first.link : names).contents);
-    return true;
+}
+
+bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size)
+{
+    *file = (struct elf_file){0};
+    bool loadable = elf_image_parse(&file->image, bytes, size);
+    if (!loadable)
+        file->image.segment_count = 0;
+    if (file->image.word_size)
+        find_sections(file);
+    return loadable;
 }
 
 bool elf_file_section_named(const struct elf_file *file, const char *name, struct elf_section *section)
@@ -143,5 +150,5 @@ struct cursor elf_file_build_id(const struct elf_file *file)
         if (cursor_left(&id))
             return id;
     }
-    return cursor_over(file->image.bytes + file->image.build_id_offset, file->image.build_id_size);
+    return part_of(file, file->image.build_id_offset, file->image.build_id_size);
 }

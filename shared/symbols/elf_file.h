@@ -11,6 +11,7 @@ struct elf_strings {
     size_t size;
 };
 
+/* A zeroed struct is a file that holds nothing. */
 struct elf_file {
     struct elf_image image;
     const uint8_t *section_headers;
@@ -40,7 +41,7 @@ struct elf_symbol {
     uint8_t type, binding;
 };
 
-/* False if it is no loadable little-endian ELF file. It may have no sections. */
+/* False if it is no loadable little-endian ELF file; any sections that it has can be read even so. */
 bool elf_file_parse(struct elf_file *file, const void *bytes, size_t size);
 
 /* A blank section if the index is out of range. */

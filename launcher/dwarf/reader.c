@@ -1,0 +1,176 @@
+#include "launcher/dwarf/reader.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "launcher/dwarf/ranges.h"
+#include "launcher/dwarf/spelling.h"
+#include "shared/base/text.h"
+
+struct dwarf_file {
+    Elf *elf;
+    Dwarf *dwarf;
+};
+
+struct unit {
+    die_ranges functions;
+    bool scoped;
+};
+
+struct source_reader {
+    struct arena arena;
+    struct dwarf_file own, shared;
+    die_ranges unit_ranges;
+    VECTOR(struct unit) units; /* those that have been read */
+    struct map unit_index;
+    struct spellings spellings;
+};
+
+static bool is_compressed(const struct elf_file *file)
+{
+    for (uint32_t i = 1; i < file->section_count; i++) {
+        struct elf_section section = elf_file_section(file, i);
+        if (section.flags & SHF_COMPRESSED || text_starts_with(section.name, ".zdebug") ||
+            text_starts_with(section.name, ".gnu.debuglto_.zdebug"))
+            return true;
+    }
+    return false;
+}
+
+static bool open_dwarf(struct dwarf_file *opened, const struct elf_file *file, struct arena *arena)
+{
+    /* libelf rewrites the header of a section that it decompresses, and our mappings are read-only. */
+    char *bytes = is_compressed(file) ? arena_copy_bytes(arena, file->image.bytes, file->image.size)
+                                      : (char *)file->image.bytes;
+    opened->elf = lib.elf_memory(bytes, file->image.size);
+    opened->dwarf = opened->elf ? lib.dwarf_begin_elf(opened->elf, DWARF_C_READ, NULL) : NULL;
+    return opened->dwarf != NULL;
+}
+
+void reader_close(struct source_reader *reader)
+{
+    lib.dwarf_end(reader->own.dwarf);
+    lib.dwarf_end(reader->shared.dwarf);
+    lib.elf_end(reader->own.elf);
+    lib.elf_end(reader->shared.elf);
+    struct arena arena = reader->arena;
+    arena_free(&arena);
+}
+
+struct source_reader *reader_open(const struct elf_file *file, const struct elf_file *shared,
+                                  const char **problem)
+{
+    if (!library_load(LIBDW)) {
+        *problem = "libdw.so.1 (elfutils) is not installed";
+        return NULL;
+    }
+    lib.elf_version(EV_CURRENT);
+    struct arena arena = {0};
+    struct source_reader *reader = ARENA_NEW(&arena, struct source_reader, 1);
+    *reader = (struct source_reader){.arena = arena, .spellings.arena = &reader->arena};
+    if (open_dwarf(&reader->own, file, &reader->arena) &&
+        (!shared->image.size || open_dwarf(&reader->shared, shared, &reader->arena))) {
+        if (reader->shared.dwarf)
+            lib.dwarf_setalt(reader->own.dwarf, reader->shared.dwarf);
+        reader->unit_ranges = ranges_of_units(reader->own.dwarf, &reader->arena);
+    }
+    if (reader->unit_ranges.count)
+        return reader;
+    *problem = "its DWARF is corrupt, or of a kind that this libdw does not know";
+    reader_close(reader);
+    return NULL;
+}
+
+static bool has_namespaces(int language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+static const struct unit *read_unit(struct source_reader *reader, Dwarf_Die *die)
+{
+    uint32_t *number = map_place(&reader->unit_index, &reader->arena, (uintptr_t)die->addr);
+    if (!*number) {
+        /* With -gsplit-dwarf the entries are in a .dwo file, which libdw finds and checks. */
+        Dwarf_Die split = {0};
+        lib.dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        Dwarf_Die *entries = split.addr ? &split : die;
+        struct unit unit = {ranges_of_functions(entries, &reader->arena),
+                            has_namespaces(lib.dwarf_srclang(entries))};
+        *VECTOR_PUSH(&reader->arena, &reader->units) = unit;
+        *number = reader->units.count;
+    }
+    return &reader->units.items[*number - 1];
+}
+
+/* Moves to the inlined call directly inside `scope` that holds the address. Blocks are searched whatever
+ * their ranges say, since some have none. */
+static bool enter_inlined(Dwarf_Die *scope, uint64_t address, unsigned depth)
+{
+    Dwarf_Die die;
+    if (depth == DIE_DEEPEST || lib.dwarf_child(scope, &die) != 0)
+        return false;
+    do {
+        int tag = lib.dwarf_tag(&die);
+        Dwarf_Die inner = die;
+        if ((tag == DW_TAG_inlined_subroutine && lib.dwarf_haspc(&die, address) > 0) ||
+            (tag == DW_TAG_lexical_block && enter_inlined(&inner, address, depth + 1))) {
+            *scope = inner;
+            return true;
+        }
+    } while (lib.dwarf_siblingof(&die, &die) == 0);
+    return false;
+}
+
+static const char *declared_in(struct source_reader *reader, Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    return spelling_of_file(&reader->spellings,
+                            lib.dwarf_attr_integrate(function, DW_AT_decl_file, &attribute));
+}
+
+/* Fills in all but the place of the last frame. Returns the number of frames. */
+static uint32_t list_frames(struct source_reader *reader, const struct unit *unit, uint64_t address,
+                            struct source_frame frames[DIE_DEEPEST])
+{
+    frames[0] = (struct source_frame){0};
+    const struct die_range *function = ranges_find(&unit->functions, address);
+    if (!function)
+        return 1;
+    Dwarf_Die scope = function->die;
+    frames[0].function_file = declared_in(reader, &scope);
+    uint32_t count = 1;
+    for (unsigned depth = 1; depth < DIE_DEEPEST && enter_inlined(&scope, address, 0); depth++) {
+        const char *name = spelling_of_function(&reader->spellings, &scope, unit->scoped);
+        if (!name || !*name)
+            continue;
+        Dwarf_Attribute attribute;
+        Dwarf_Word line = 0;
+        lib.dwarf_formudata(lib.dwarf_attr(&scope, DW_AT_call_line, &attribute), &line);
+        frames[count - 1].line = (uint32_t)line;
+        frames[count - 1].file =
+            spelling_of_file(&reader->spellings, lib.dwarf_attr(&scope, DW_AT_call_file, &attribute));
+        frames[count++] =
+            (struct source_frame){.function = name, .function_file = declared_in(reader, &scope)};
+    }
+    return count;
+}
+
+struct source_chain reader_locate(struct source_reader *reader, uint64_t address, struct arena *arena)
+{
+    struct die_range *unit = ranges_find(&reader->unit_ranges, address);
+    if (!unit)
+        return (struct source_chain){0};
+    struct source_frame frames[DIE_DEEPEST];
+    uint32_t count = list_frames(reader, read_unit(reader, &unit->die), address, frames);
+    Dwarf_Line *row = lib.dwarf_getsrc_die(&unit->die, address);
+    int line;
+    if (row && lib.dwarf_lineno(row, &line) == 0 && line > 0) {
+        frames[count - 1].file =
+            spelling_of_path(&reader->spellings, &unit->die, lib.dwarf_linesrc(row, NULL, NULL));
+        frames[count - 1].line = (uint32_t)line;
+    }
+    struct source_chain chain = {ARENA_NEW(arena, struct source_frame, count), count};
+    memcpy(chain.frames, frames, count * sizeof *frames);
+    return chain;
+}

@@ -1,0 +1,181 @@
+#include "shared/symbols/debug_file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "shared/base/crc32.h"
+#include "shared/base/format.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+enum { LONGEST_PATH = 4096 };
+
+struct search {
+    struct debug_file *file;
+    const struct debug_wish *wish;
+    struct arena *arena;
+    const char *home; /* the owner's folder */
+};
+
+char *debug_build_id_text(struct arena *arena, struct cursor id)
+{
+    char *text = arena_alloc(arena, 2 * cursor_left(&id) + 1, 1);
+    for (char *at = text; cursor_left(&id); at += 2)
+        format_string(at, 3, "%02x", cursor_u8(&id));
+    return text;
+}
+
+struct debug_wish debug_wish_of_module(const struct elf_file *file, const char *path, const char *build_id)
+{
+    struct elf_section section;
+    elf_file_section_named(file, ".gnu_debuglink", &section);
+    struct debug_wish wish = {.build_id = build_id, .link = cursor_string(&section.contents), .owner = path};
+    cursor_seek(&section.contents, ROUND_UP(cursor_offset(&section.contents), 4));
+    wish.link_crc = cursor_u32(&section.contents);
+    if (section.contents.failed)
+        wish.link = "";
+    return wish;
+}
+
+bool debug_wish_of_shared(struct debug_wish *wish, const struct elf_file *file, const char *path,
+                          struct arena *arena)
+{
+    struct elf_section section;
+    if (!elf_file_section_named(file, ".gnu_debugaltlink", &section))
+        return false;
+    *wish = (struct debug_wish){.link = cursor_string(&section.contents), .owner = path};
+    wish->build_id = debug_build_id_text(arena, section.contents);
+    return true;
+}
+
+bool debug_file_map(struct elf_file *elf, const char *path)
+{
+    struct file_status status;
+    if (sys_stat(path, &status) != 0 || !S_ISREG(status.mode))
+        return false;
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    if (fd < 0)
+        return false;
+    bool fits = sys_fstat(fd, &status) == 0 && status.size <= SIZE_MAX / 2;
+    const void *bytes = fits ? sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd) : NULL;
+    sys_close(fd);
+    if (bytes)
+        elf_file_parse(elf, bytes, (size_t)status.size);
+    return bytes != NULL;
+}
+
+bool debug_file_is_whole(const struct elf_file *elf)
+{
+    return !elf->image.size || sys_is_readable((uintptr_t)elf->image.bytes + elf->image.size - 1);
+}
+
+void debug_file_unmap(struct elf_file *elf)
+{
+    if (elf->image.bytes)
+        sys_unmap(elf->image.bytes, elf->image.size);
+    *elf = (struct elf_file){0};
+}
+
+static bool matches(const struct elf_file *elf, const struct debug_wish *wish, struct arena *arena)
+{
+    if (!elf->section_count)
+        return false;
+    if (*wish->build_id)
+        return text_equal(debug_build_id_text(arena, elf_file_build_id(elf)), wish->build_id);
+    return *wish->link && crc32_add(0, elf->image.bytes, elf->image.size) == wish->link_crc;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct file_status a, b;
+    return sys_stat(path, &a) == 0 && sys_stat(other, &b) == 0 && a.device == b.device && a.inode == b.inode;
+}
+
+/* A stripped copy has the right build id and nothing to offer. */
+static bool is_useful(const struct elf_file *elf)
+{
+    struct elf_section section;
+    return elf_file_section_named(elf, ".symtab", &section) ||
+           elf_file_section_named(elf, ".debug_info", &section) ||
+           elf_file_section_named(elf, ".debug_str", &section) ||
+           elf_file_section_named(elf, ".zdebug_info", &section);
+}
+
+bool debug_file_try(struct debug_file *file, const struct debug_wish *wish, const char *path,
+                    struct arena *arena)
+{
+    if (!debug_file_map(&file->elf, path))
+        return false;
+    if (!is_same_file(path, wish->owner)) {
+        bool right = matches(&file->elf, wish, arena);
+        if (right && is_useful(&file->elf)) {
+            file->path = arena_copy_string(arena, path);
+            return true;
+        }
+        if (!right && !file->refused)
+            file->refused = arena_copy_string(arena, path);
+    }
+    debug_file_unmap(&file->elf);
+    return false;
+}
+
+PRINTF_LIKE(2) static bool try_path(const struct search *search, const char *format, ...)
+{
+    char path[LONGEST_PATH];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = format_string_v(path, sizeof path, format, arguments);
+    va_end(arguments);
+    return length < sizeof path && debug_file_try(search->file, search->wish, path, search->arena);
+}
+
+static bool try_build_id(const struct search *search, const char *folder)
+{
+    const char *id = search->wish->build_id;
+    return strlen(id) > 2 && try_path(search, "%s/.build-id/%.2s/%s.debug", folder, id, id + 2);
+}
+
+static bool try_link_beside_owner(const struct search *search)
+{
+    const char *link = search->wish->link;
+    if (link[0] == '/')
+        return try_path(search, "%s", link);
+    return *link && (try_path(search, "%s/%s", search->home, link) ||
+                     try_path(search, "%s/.debug/%s", search->home, link));
+}
+
+static bool try_link_under(const struct search *search, const char *folder)
+{
+    const char *link = search->wish->link;
+    if (text_starts_with(link, SYSTEM_FOLDER "/") &&
+        try_path(search, "%s%s", folder, link + strlen(SYSTEM_FOLDER)))
+        return true;
+    return *link && (try_path(search, "%s%s/%s", folder, search->home, link) ||
+                     try_path(search, "%s/%s", folder, text_base_name(link)));
+}
+
+/* People also point --debug-dir at a folder of NAME.debug files, or of unstripped copies. */
+static bool try_owner_name(const struct search *search, const char *folder)
+{
+    const char *name = text_base_name(search->wish->owner);
+    return *search->wish->build_id && !*search->wish->link &&
+           (try_path(search, "%s/%s.debug", folder, name) || try_path(search, "%s/%s", folder, name));
+}
+
+bool debug_file_search(struct debug_file *file, const struct debug_wish *wish, const string_list *folders,
+                       struct arena *arena)
+{
+    size_t home_length = (size_t)(text_base_name(wish->owner) - wish->owner);
+    struct search search = {file, wish, arena,
+                            home_length ? arena_copy_bytes(arena, wish->owner, home_length - 1) : "."};
+    for (uint32_t i = 0; i < folders->count; i++)
+        if (try_build_id(&search, folders->items[i]) || try_link_under(&search, folders->items[i]) ||
+            try_owner_name(&search, folders->items[i]))
+            return true;
+    return try_build_id(&search, SYSTEM_FOLDER) || try_link_beside_owner(&search) ||
+           try_link_under(&search, SYSTEM_FOLDER);
+}

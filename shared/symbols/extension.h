@@ -1,0 +1,21 @@
+/* The parts of naming that need libraries, which only the launcher may use. A call that fails for a reason
+ * worth telling sets `*problem` to a string that lasts as long as the arena. */
+#pragma once
+
+#include "shared/base/arena.h"
+#include "shared/symbols/elf_file.h"
+#include "shared/symbols/source.h"
+
+struct names_extension {
+    /* The file that a .gnu_debugdata section holds; empty on failure. */
+    struct cursor (*unpack)(struct arena *arena, struct cursor packed, const char **problem);
+    /* The path of a debug file that debuginfod has, or NULL. */
+    const char *(*download)(struct arena *arena, const char *build_id, const char **problem);
+
+    /* `shared` is the file that dwz made, or holds nothing. Both must stay mapped until `close`. */
+    struct source_reader *(*open)(const struct elf_file *file, const struct elf_file *shared,
+                                  const char **problem);
+    /* The chain is made in the arena, and its strings last until `close`. */
+    struct source_chain (*locate)(struct source_reader *reader, uint64_t address, struct arena *arena);
+    void (*close)(struct source_reader *reader);
+};

@@ -1,0 +1,118 @@
+/* A module's debug files, wherever they come from. */
+#include "shared/base/say.h"
+#include "shared/base/text.h"
+#include "shared/symbols/module.h"
+
+static void add_note(struct module *module, const char *note)
+{
+    *VECTOR_PUSH(module->arena, &module->notes) = note;
+}
+
+static void note_problem(struct module *module, const char *what, const char *problem)
+{
+    if (problem)
+        add_note(module, arena_format(module->arena, "%s of %s not read: %s", what,
+                                      text_base_name(module->path), problem));
+}
+
+static bool search(struct module *module, struct debug_file *file, const struct debug_wish *wish)
+{
+    static const string_list none;
+    const struct settings *settings = module->names->settings;
+    bool found = debug_file_search(file, wish, settings ? &settings->debug_dirs : &none, module->arena);
+    if (found)
+        say_debug("%s has the debug file %s", wish->owner, file->path);
+    else if (file->refused)
+        add_note(module, arena_format(module->arena, "debug file %s does not match %s, and was not used",
+                                      file->refused, text_base_name(wish->owner)));
+    return found;
+}
+
+static bool download(struct module *module, struct debug_file *file, const struct debug_wish *wish)
+{
+    const struct names_extension *extension = module->names->extension;
+    if (!extension || !*wish->build_id)
+        return false;
+    const char *problem = NULL, *path = extension->download(module->arena, wish->build_id, &problem);
+    if (problem)
+        add_note(module, problem);
+    if (!path)
+        return false;
+    file->refused = NULL;
+    bool found = debug_file_try(file, wish, path, module->arena);
+    note_problem(module, "debug file", file->refused ? "the one from debuginfod does not match" : NULL);
+    return found;
+}
+
+bool module_search_debug_file(struct module *module)
+{
+    if (module->searched)
+        return false;
+    module->searched = true;
+    struct debug_wish wish = debug_wish_of_module(&module->file, module->path, module->build_id);
+    return search(module, &module->debug, &wish);
+}
+
+bool module_download_debug_file(struct module *module)
+{
+    if (module->downloaded || module->debug.path || module->kind == MODULE_VDSO)
+        return false;
+    module->downloaded = true;
+    struct debug_wish wish = debug_wish_of_module(&module->file, module->path, module->build_id);
+    return download(module, &module->debug, &wish);
+}
+
+bool module_unpack_symbols(struct module *module)
+{
+    struct elf_section section;
+    if (module->tried_unpacking || !module->names->extension ||
+        !elf_file_section_named(&module->file, ".gnu_debugdata", &section))
+        return false;
+    module->tried_unpacking = true;
+    const char *problem = NULL;
+    struct cursor bytes = module->names->extension->unpack(module->arena, section.contents, &problem);
+    note_problem(module, "MiniDebugInfo", problem);
+    return elf_file_parse(&module->unpacked, bytes.at, cursor_left(&bytes));
+}
+
+static bool has_dwarf(const struct elf_file *file)
+{
+    struct elf_section section;
+    return (elf_file_section_named(file, ".debug_info", &section) ||
+            elf_file_section_named(file, ".zdebug_info", &section)) &&
+           cursor_left(&section.contents);
+}
+
+void module_open_reader(struct module *module)
+{
+    if (module->tried_reader || !module->names->extension)
+        return;
+    module->tried_reader = true;
+    bool own = has_dwarf(&module->file);
+    if (!own && !module_search_debug_file(module))
+        module_download_debug_file(module);
+    const struct elf_file *file = own ? &module->file : &module->debug.elf;
+    if (!has_dwarf(file))
+        return;
+    const char *problem = NULL;
+    struct debug_wish wish;
+    /* Left to itself, libdw would take any file of the right name for the shared one. */
+    if (debug_wish_of_shared(&wish, file, own ? module->path : module->debug.path, module->arena) &&
+        !search(module, &module->shared_debug, &wish) && !download(module, &module->shared_debug, &wish))
+        problem = arena_format(module->arena, "they need the dwz file %s", wish.link);
+    else
+        module->reader = module->names->extension->open(file, &module->shared_debug.elf, &problem);
+    note_problem(module, "source lines", problem);
+}
+
+void module_close_debug_files(struct module *module)
+{
+    if (module->reader)
+        module->names->extension->close(module->reader);
+    debug_file_unmap(&module->debug.elf);
+    debug_file_unmap(&module->shared_debug.elf);
+    module->reader = NULL;
+    module->debug = module->shared_debug = (struct debug_file){0};
+    module->searched = module->downloaded = module->tried_reader = false;
+    module->notes.count = 0;
+}

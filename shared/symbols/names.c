@@ -1,0 +1,286 @@
+#include "shared/symbols/names.h"
+
+#include <inttypes.h>
+
+#include "shared/base/hash.h"
+#include "shared/profile/copy.h"
+#include "shared/symbols/module.h"
+#include "shared/symbols/perf_map.h"
+
+#define UNKNOWN_CODE "[unknown]" /* a frame in no module at all */
+
+/* Coarse file times, and a runtime that writes its map before sampling starts, need some room. */
+#define STALE_MAP_NS (10 * NS_PER_S)
+
+struct names_state {
+    struct arena arena;
+    VECTOR(struct module *) modules;
+    VECTOR(struct perf_map) perf_maps;
+    struct map module_index, perf_map_index;
+};
+
+/* Of a module of the raw profile. */
+struct module_work {
+    VECTOR(uint32_t) frames; /* those with no function */
+    struct module *elf;
+    enum module_names state;
+};
+
+/* Of a raw frame. */
+struct frame_work {
+    const char *jit_name;
+    uint32_t first, count; /* in `chains`, once it has been named */
+};
+
+/* One call of names_resolve. */
+struct naming {
+    struct names *names;
+    const struct profile *raw;
+    struct names_detail detail;
+    struct profile_copy copy;
+    struct arena scratch;
+    struct module_work *modules;
+    struct frame_work *frames;
+    VECTOR(uint32_t) chains; /* frames of the named profile, outermost first */
+};
+
+static struct module *module_for(struct names *names, const struct profile_module *description)
+{
+    struct names_state *state = names->state;
+    uint64_t key =
+        hash_string(hash_string(description->fingerprint, description->path), description->build_id);
+    uint32_t number = map_get(&state->module_index, key);
+    if (!number) {
+        struct module *module = module_create(names, &state->arena, description);
+        *VECTOR_PUSH(&state->arena, &state->modules) = module;
+        *map_place(&state->module_index, &state->arena, key) = number = state->modules.count;
+    }
+    return state->modules.items[number - 1];
+}
+
+static struct perf_map *perf_map_for(struct names_state *state, const char *path)
+{
+    uint32_t *number = map_place(&state->perf_map_index, &state->arena, hash_string(0, path));
+    if (!*number) {
+        VECTOR_PUSH(&state->arena, &state->perf_maps);
+        *number = state->perf_maps.count;
+    }
+    return &state->perf_maps.items[*number - 1];
+}
+
+static uint64_t address_of(const struct naming *naming, uint32_t frame)
+{
+    return naming->raw->frames.items[frame].address;
+}
+
+static void look_up_in_file(struct naming *naming, uint32_t index)
+{
+    struct module_work *work = &naming->modules[index];
+    struct module *module = work->elf = module_for(naming->names, &naming->raw->modules.items[index]);
+    module_refresh(module);
+    struct lookup lookup = {0};
+    for (uint32_t i = 0; i < work->frames.count; i++)
+        if (!module_place(module, address_of(naming, work->frames.items[i])))
+            lookup_add(&lookup, &naming->scratch, address_of(naming, work->frames.items[i]));
+    lookup_sort(&lookup, &naming->scratch);
+    module_name(module, &lookup, &naming->scratch);
+
+    for (uint32_t i = 0; i < work->frames.count && (naming->detail.lines || naming->detail.inlines); i++) {
+        uint64_t address = address_of(naming, work->frames.items[i]);
+        struct place *place = module_place(module, address);
+        if (!place->located)
+            module_locate(module, address, place);
+    }
+    work->state = module->state;
+    for (uint32_t i = 0; i < module->notes.count; i++)
+        profile_add_note(naming->copy.to, module->notes.items[i]);
+}
+
+struct jit_frame {
+    uint32_t frame;
+    uint64_t loaded_address;
+};
+typedef VECTOR(struct jit_frame) jit_frames;
+
+/* A runtime's map also covers code in its own file that has no symbol, such as V8's builtins. */
+static void add_unnamed_file_code(struct naming *naming, int pid, jit_frames *frames)
+{
+    const struct profile *raw = naming->raw;
+    for (uint32_t m = 0; m < raw->mappings.count && pid; m++) {
+        const struct profile_mapping *mapping = &raw->mappings.items[m];
+        const struct module_work *work = &naming->modules[mapping->module];
+        if (!work->elf || raw->processes.items[mapping->process].pid != pid)
+            continue;
+        for (uint32_t i = 0; i < work->frames.count; i++) {
+            uint64_t address = address_of(naming, work->frames.items[i]);
+            if (!module_place(work->elf, address)->name)
+                *VECTOR_PUSH(&naming->scratch, frames) =
+                    (struct jit_frame){work->frames.items[i], address + mapping->bias};
+        }
+    }
+}
+
+/* Process ids come round again. Only a run that we saw from its start tells how old its map can be. */
+static uint64_t oldest_map_unix_ns(const struct profile_facts *facts)
+{
+    bool from_start = facts->sampler == SAMPLER_SIGNAL && facts->window <= 1;
+    return from_start && facts->start_unix_ns > STALE_MAP_NS ? facts->start_unix_ns - STALE_MAP_NS : 0;
+}
+
+static void look_up_in_perf_map(struct naming *naming, uint32_t index)
+{
+    struct module_work *work = &naming->modules[index];
+    struct arena *scratch = &naming->scratch;
+    const char *path = naming->raw->modules.items[index].path;
+    struct perf_map *map = perf_map_for(naming->names->state, path);
+    const char *problem = perf_map_refresh(map, path, oldest_map_unix_ns(&naming->raw->facts));
+    if (problem)
+        profile_add_note(naming->copy.to, arena_format(scratch, "%s %s, and was not used", path, problem));
+    work->state = map->text ? MODULE_NAMES_FULL : MODULE_NAMES_MISSING;
+    if (!map->text)
+        return;
+
+    jit_frames frames = {0};
+    for (uint32_t i = 0; i < work->frames.count; i++)
+        *VECTOR_PUSH(scratch, &frames) =
+            (struct jit_frame){work->frames.items[i], address_of(naming, work->frames.items[i])};
+    add_unnamed_file_code(naming, perf_map_pid(path), &frames);
+    struct lookup lookup = {0};
+    for (uint32_t i = 0; i < frames.count; i++)
+        lookup_add(&lookup, scratch, frames.items[i].loaded_address);
+    lookup_sort(&lookup, scratch);
+    perf_map_match(map->text, map->size, &lookup, scratch);
+    for (uint32_t i = 0; i < frames.count; i++) {
+        const char *name = lookup_match_of(&lookup, frames.items[i].loaded_address)->name;
+        if (name)
+            naming->frames[frames.items[i].frame].jit_name = name;
+    }
+}
+
+static void look_up_addresses(struct naming *naming)
+{
+    const struct profile *raw = naming->raw;
+    for (uint32_t i = 1; i < raw->frames.count; i++)
+        if (!raw->frames.items[i].function)
+            *VECTOR_PUSH(&naming->scratch, &naming->modules[raw->frames.items[i].module].frames) = i;
+    for (uint32_t i = 1; i < raw->modules.count; i++)
+        if (naming->modules[i].frames.count && raw->modules.items[i].kind != MODULE_JIT)
+            look_up_in_file(naming, i);
+    for (uint32_t i = 1; i < raw->modules.count; i++)
+        if (naming->modules[i].frames.count && raw->modules.items[i].kind == MODULE_JIT)
+            look_up_in_perf_map(naming, i);
+}
+
+static uint32_t copy_module(struct naming *naming, uint32_t index)
+{
+    const struct module_work *work = &naming->modules[index];
+    uint32_t copied = profile_copy_module(&naming->copy, index);
+    struct profile_module *module = &naming->copy.to->modules.items[copied];
+    module->names = work->state;
+    if (work->elf && !*module->build_id)
+        module->build_id = profile_string(naming->copy.to, work->elf->build_id);
+    return copied;
+}
+
+static struct profile_function function_at(struct naming *naming, uint32_t frame, const struct place *place)
+{
+    uint32_t index = naming->raw->frames.items[frame].module;
+    const struct profile_module *module = &naming->raw->modules.items[index];
+    struct profile_function function = {.name = place && place->name ? place->name
+                                                                     : naming->frames[frame].jit_name,
+                                        .module = copy_module(naming, index)};
+    if (function.name)
+        return function;
+    function.kind = FUNCTION_UNNAMED;
+    if (!place)
+        function.name = index ? PROFILE_JIT : UNKNOWN_CODE;
+    else if (module->kind == MODULE_VDSO && naming->modules[index].state == MODULE_NAMES_MISSING)
+        function.name = module->name;
+    else
+        function.name = arena_format(&naming->scratch, "%s+0x%" PRIx64, module->name, place->start);
+    return function;
+}
+
+static void add_to_chain(struct naming *naming, struct profile_frame frame, struct profile_function function,
+                         const struct source_frame *source)
+{
+    frame.function = profile_add_function(naming->copy.to, function);
+    frame.module = function.module;
+    if (source && naming->detail.lines) {
+        frame.file = source->file;
+        frame.line = source->line;
+    }
+    *VECTOR_PUSH(&naming->scratch, &naming->chains) = profile_add_frame(naming->copy.to, frame);
+}
+
+static void add_chain(struct naming *naming, uint32_t index)
+{
+    struct profile_frame frame = naming->raw->frames.items[index];
+    const struct module *module = naming->modules[frame.module].elf;
+    const struct place *place = module ? module_place(module, frame.address) : NULL;
+    struct profile_function function = function_at(naming, index, place);
+    if (!place || !place->source.count || !(naming->detail.lines || naming->detail.inlines)) {
+        add_to_chain(naming, frame, function, NULL);
+        return;
+    }
+    const struct source_chain *source = &place->source;
+    function.file = source->frames[0].function_file;
+    add_to_chain(naming, frame, function, &source->frames[naming->detail.inlines ? 0 : source->count - 1]);
+    frame.inlined = true;
+    function.kind = FUNCTION_NATIVE;
+    for (uint32_t i = 1; i < source->count && naming->detail.inlines; i++) {
+        function.name = source->frames[i].function;
+        function.file = source->frames[i].function_file;
+        add_to_chain(naming, frame, function, &source->frames[i]);
+    }
+}
+
+static uint32_t extend_stack(struct profile_copy *copy, uint32_t parent, uint32_t node)
+{
+    struct naming *naming = copy->context;
+    uint32_t frame = naming->raw->nodes.items[node].frame;
+    if (naming->raw->frames.items[frame].function)
+        return profile_add_node(copy->to, parent, profile_copy_frame(copy, frame));
+    struct frame_work *work = &naming->frames[frame];
+    if (!work->count) {
+        work->first = naming->chains.count;
+        add_chain(naming, frame);
+        work->count = naming->chains.count - work->first;
+    }
+    for (uint32_t i = 0; i < work->count; i++)
+        parent = profile_add_node(copy->to, parent, naming->chains.items[work->first + i]);
+    return parent;
+}
+
+void names_resolve(struct names *names, const struct profile *raw, struct names_detail detail,
+                   struct profile *named)
+{
+    if (!names->state) {
+        struct arena arena = {0};
+        names->state = ARENA_NEW(&arena, struct names_state, 1);
+        names->state->arena = arena;
+    }
+    struct naming naming = {names, raw, detail,
+                            .copy = {.from = raw, .to = named, .extend = extend_stack, .context = &naming}};
+    naming.modules = ARENA_NEW(&naming.scratch, struct module_work, raw->modules.count);
+    naming.frames = ARENA_NEW(&naming.scratch, struct frame_work, raw->frames.count);
+    look_up_addresses(&naming);
+    profile_copy_samples(&naming.copy);
+    profile_copy_facts(named, raw);
+    arena_free(&naming.scratch);
+}
+
+void names_free(struct names *names)
+{
+    struct names_state *state = names->state;
+    if (state) {
+        for (uint32_t i = 0; i < state->modules.count; i++)
+            module_destroy(state->modules.items[i]);
+        for (uint32_t i = 0; i < state->perf_maps.count; i++)
+            arena_free(&state->perf_maps.items[i].arena);
+        struct arena arena = state->arena;
+        arena_free(&arena);
+    }
+    names->state = NULL;
+    module_files_free(&names->files);
+}
