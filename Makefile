@@ -9,7 +9,7 @@ ARCH := $(shell scripts/architecture $(CC) $(CFLAGS))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wvla -Wno-format-nonliteral $(if $(CI),-Werror)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/include
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DMULTIARCH='"$(shell $(CC) $(CFLAGS) -print-multiarch)"' -I. -I$(BUILD)/include
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # Sources in a folder named arch/NAME/ belong to that architecture alone.

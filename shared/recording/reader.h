@@ -11,10 +11,15 @@ struct recording_sink {
     struct profile *profile;
     uint64_t start_ns; /* events are timed from here */
     bool last;         /* no collection will follow, so none waits for an event that is being written */
+    uint32_t reserved;
     struct map processes, threads; /* in the profile's arena */
 };
 
 enum { RECORDING_PROCESS_CAP = 256 };
+
+/* Makes the command the profile's first process, whichever recording is read first. The first of its images
+ * that has samples takes the place. */
+void recording_sink_reserve_command(struct recording_sink *sink, int pid, const char *name);
 
 struct recording_reader {
     const uint8_t *bytes;

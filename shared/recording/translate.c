@@ -4,6 +4,11 @@
 #include "shared/base/hash.h"
 #include "shared/recording/writer.h"
 
+void recording_sink_reserve_command(struct recording_sink *sink, int pid, const char *name)
+{
+    sink->reserved = profile_add_process(sink->profile, (struct profile_process){.pid = pid, .name = name});
+}
+
 static uint32_t add_process(struct collection *work, const struct recording_process *record)
 {
     struct recording_reader *reader = work->reader;
@@ -16,6 +21,12 @@ static uint32_t add_process(struct collection *work, const struct recording_proc
     };
     uint64_t key = hash_string(hash_pair(0, (uint32_t)process.pid), process.executable);
     uint32_t index = map_get(&work->sink->processes, key);
+    if (work->sink->reserved && profile->processes.items[work->sink->reserved].pid == process.pid) {
+        index = *map_place(&work->sink->processes, &profile->arena, key) = work->sink->reserved;
+        work->sink->reserved = 0;
+        profile->processes.items[index].parent_pid = process.parent_pid;
+        profile->processes.items[index].executable = profile_string(profile, process.executable);
+    }
     if (!index && profile->processes.count > RECORDING_PROCESS_CAP && !reader->lives_on) {
         process.pid = process.parent_pid = 0;
         key = hash_string(1, process.name);

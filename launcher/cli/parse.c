@@ -1,0 +1,138 @@
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/cli/cli.h"
+#include "launcher/fail.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/process/executable.h"
+
+enum { FIRST_LONG_OPTION = 256, MOST_OPTIONS = 96 };
+
+struct getopt_tables {
+    char letters[2 * MOST_OPTIONS];
+    struct option names[MOST_OPTIONS];
+};
+
+static bool is_groups(const struct option_spec *option)
+{
+    return option->offset == offsetof(struct settings, groups);
+}
+
+static void build_tables(struct getopt_tables *tables)
+{
+    char *letter = stpcpy(tables->letters, "+:"); /* options end at the command; we word the errors */
+    for (int i = 0; settings_options[i].name; i++) {
+        const struct option_spec *option = &settings_options[i];
+        int argument = option->type == OPTION_SET ? no_argument : is_groups(option) ? optional_argument : required_argument;
+        tables->names[i] = (struct option){option->name, argument, NULL, FIRST_LONG_OPTION + i};
+        if (option->letter)
+            *letter++ = option->letter;
+        if (option->letter && argument)
+            *letter++ = ':';
+    }
+}
+
+static const struct option_spec *option_for(int code)
+{
+    if (code >= FIRST_LONG_OPTION)
+        return &settings_options[code - FIRST_LONG_OPTION];
+    for (const struct option_spec *option = settings_options; code && option->name; option++)
+        if (option->letter == code)
+            return option;
+    return NULL;
+}
+
+static _Noreturn void refuse_option(int code, const char *word)
+{
+    const struct option_spec *option = option_for(optopt);
+    if (option && code == ':')
+        fail("option %s needs its %s", word, option->argument);
+    if (option)
+        fail("option --%s takes no value", option->name);
+    if (optopt)
+        fail("unknown option -%c; prof --help lists the options", optopt);
+    fail("unknown or ambiguous option %s; prof --help lists the options", word);
+}
+
+static bool is_plain_text(const char *path)
+{
+    char head[5];
+    return sys_read_file(path, head, sizeof head) >= 0 && !text_starts_with(head, "#!") && !text_equal(head, "\177ELF");
+}
+
+/* --groups takes the next word, unless that is an option or a program rather than a file of rules. */
+static const char *take_groups_file(char **argv)
+{
+    const char *word = argv[optind];
+    char path[4096];
+    if (!word || word[0] == '-')
+        return SETTINGS_BUILTIN_GROUPS;
+    if (executable_find(word, getenv("PATH"), path, sizeof path) == 0 && !is_plain_text(word))
+        return SETTINGS_BUILTIN_GROUPS;
+    return argv[optind++];
+}
+
+static void check_combination(const struct settings *settings, bool has_command)
+{
+    bool attaches = settings->pid || settings->wait_for_thread, reads = settings->inputs.count > 0;
+    int targets = has_command + (settings->pid != 0) + (settings->wait_for_thread != NULL) + reads;
+    if (targets == 0)
+        fail("no command given; usage: prof [options] cmd args... (prof --help tells more)");
+    if (targets > 1)
+        fail("give only one of a command, --pid, --wait-for-thread and -i");
+    if (settings->dump && !attaches)
+        fail("--dump needs --pid");
+    if (settings->top && reads)
+        fail("--top watches a running program, not a saved profile");
+    if (attaches && settings->sampler == SAMPLER_SIGNAL)
+        fail("the signal sampler cannot get into a running process; use --sampler auto");
+    if (settings->gil && settings->sampler != SAMPLER_PYTHON)
+        fail("--gil needs --sampler python");
+    if (settings->fail_above_percent >= 0 && !settings->diff)
+        fail("--fail-above needs --diff OLD to compare with");
+    if (settings->signal && settings->signal == settings->dump_signal)
+        fail("--signal and --dump-signal must differ; --dump-signal may be none");
+}
+
+static void take_options(int argc, char **argv, const struct getopt_tables *tables, struct settings *settings, struct arena *arena)
+{
+    for (int code; (code = getopt_long(argc, argv, tables->letters, tables->names, NULL)) != -1;) {
+        const struct option_spec *option = option_for(code);
+        if (!option)
+            refuse_option(code, argv[optind - 1]);
+        const char *value = is_groups(option) && !optarg ? take_groups_file(argv) : optarg;
+        const char *problem = settings_apply(settings, arena, option, option->type == OPTION_SET ? NULL : value);
+        if (problem && option->letter)
+            fail("-%c (--%s): %s", option->letter, option->name, problem);
+        if (problem)
+            fail("--%s: %s", option->name, problem);
+    }
+}
+
+/* -i a b c, as a shell expands a pattern: there is no command then, so plain words are more files. */
+static bool take_further_input(char **argv, struct settings *settings, struct arena *arena)
+{
+    if (!settings->inputs.count || !argv[optind])
+        return false;
+    *VECTOR_PUSH(arena, &settings->inputs) = argv[optind++];
+    return true;
+}
+
+char **cli_parse(int argc, char **argv, struct settings *settings, struct arena *arena)
+{
+    struct getopt_tables tables = {0};
+    build_tables(&tables);
+    settings_init(settings);
+    do
+        take_options(argc, argv, &tables, settings, arena);
+    while (take_further_input(argv, settings, arena));
+    /* The one variable that the launcher reads too: it describes the host, not a run. */
+    const char *debug_dirs = getenv("PROF_DEBUG_DIR");
+    if (debug_dirs)
+        settings_read_variables(settings, arena, (char *[]){arena_format(arena, "PROF_DEBUG_DIR=%s", debug_dirs), NULL});
+    if (!settings->help && !settings->version && !settings->check)
+        check_combination(settings, argv[optind] != NULL);
+    return argv + optind;
+}

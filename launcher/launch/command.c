@@ -1,0 +1,184 @@
+#include "launcher/launch/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launcher/fail.h"
+#include "shared/base/say.h"
+#include "shared/base/sys.h"
+
+static int status_for(int error)
+{
+    return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+void command_find(struct command *command, char **words, bool alone)
+{
+    *command = (struct command){.words = words, .alone = alone};
+    int error = -executable_find(words[0], getenv("PATH"), command->path, sizeof command->path);
+    if (error == ENOENT && !strchr(words[0], '/'))
+        fail_with(STATUS_NOT_FOUND, "%s: command not found", words[0]);
+    if (error)
+        fail_with(status_for(error), "cannot run %s: %s", words[0], strerror(error));
+    command->kind = executable_classify(command->path);
+    if (command->kind == EXECUTABLE_BAD_INTERPRETER)
+        fail_with(STATUS_NOT_FOUND, "cannot run %s: the interpreter on its #! line was not found", words[0]);
+    command->exec_error = sys_map(sizeof *command->exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+    if (!command->exec_error)
+        fail("out of memory");
+}
+
+static _Noreturn void become_command(const struct command *command, char **environment, int gate)
+{
+    char go;
+    if (sys_read_all(gate, &go, 1) != 1)
+        _exit(STATUS_FAILED);
+    events_restore(command->held_signal);
+    execvpe(command->path, command->words, environment); /* this one also runs a script that lacks its #! */
+    *command->exec_error = errno;
+    say("cannot run %s: %s", command->words[0], strerror(*command->exec_error));
+    _exit(status_for(*command->exec_error));
+}
+
+int command_fork(struct command *command, char **environment)
+{
+    int gate[2];
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before); /* a signal for the child must wait for its own dispositions */
+    if (pipe2(gate, O_CLOEXEC) != 0 || (command->pid = fork()) < 0)
+        fail_with(STATUS_CANNOT_RUN, "cannot start %s: %s", command->words[0], strerror(errno));
+    if (command->pid == 0) {
+        close(gate[1]);
+        become_command(command, environment, gate[0]);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(gate[0]);
+    command->gate = gate[1];
+    return command->pid;
+}
+
+void command_abandon(struct command *command)
+{
+    command->held_signal = 0;
+    close(command->gate);
+    kill(command->pid, SIGKILL);
+    int status = 0;
+    while (waitpid(command->pid, &status, __WALL) > 0 && WIFSTOPPED(status)) {
+    }
+}
+
+static void drop_if_inherited(void *context, const char *name)
+{
+    int fd = (int)strtol(name, NULL, 10), null = *(int *)context;
+    if (fd == STDERR_FILENO || fcntl(fd, F_GETFD) != 0) /* all of our own are close-on-exec */
+        return;
+    if (fd < STDERR_FILENO)
+        dup2(null, fd);
+    else
+        close(fd);
+}
+
+void command_release(struct command *command, bool keep_streams)
+{
+    sys_write_all(command->gate, "", 1);
+    close(command->gate);
+    /* One descriptor is kept for each live process of the run. The command has its own limit by now. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    int null = keep_streams ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null >= 0)
+        sys_list_folder("/proc/self/fd", drop_if_inherited, &null);
+    sys_close(null);
+}
+
+bool command_failed_to_exec(const struct command *command)
+{
+    return *command->exec_error != 0;
+}
+
+static uint64_t to_ns(struct timeval time, uint64_t less_ns)
+{
+    uint64_t ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+    return ns - MIN_OF(ns, less_ns);
+}
+
+/* Whether a process that has ended is an orphan that came to us, rather than a tracee or one of its threads. */
+static bool is_adopted(int pid, const struct proc_status *status)
+{
+    return status->parent_pid == getpid() && SYS(tgkill, pid, pid, 0) == 0;
+}
+
+int command_wait(struct command *command, int *status)
+{
+    /* A look comes first, since /proc forgets a process once it is reaped. */
+    siginfo_t next = {0};
+    if (waitid(P_ALL, 0, &next, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)
+        return -1;
+    if (!next.si_pid)
+        return 0;
+    bool ends = command && next.si_code != CLD_TRAPPED && next.si_code != CLD_STOPPED;
+    bool is_command = ends && next.si_pid == command->pid && !command->ended;
+    struct proc_status last = {0};
+    bool counts = ends && (is_command || !command->alone);
+    if (counts && (command->alone || !is_command))
+        counts = (proc_read_status(next.si_pid, 0, &last) && is_adopted(next.si_pid, &last)) || is_command;
+
+    struct rusage usage;
+    int pid = wait4(next.si_pid, status, WNOHANG | WUNTRACED | __WALL, &usage);
+    if (pid <= 0 || !command || WIFSTOPPED(*status))
+        return MAX_OF(pid, 0);
+    if (pid == command->pid && !command->ended) {
+        command->ended = counts = true;
+        command->status = *status;
+    }
+    if (counts) {
+        command->reaped.user_ns += to_ns(usage.ru_utime, command->alone ? last.children.user_ns : 0);
+        command->reaped.system_ns += to_ns(usage.ru_stime, command->alone ? last.children.system_ns : 0);
+    }
+    return pid;
+}
+
+void command_signal(const struct command *command, int signal)
+{
+    if (!command->ended)
+        kill(command->pid, signal);
+}
+
+void command_pass_signal(struct command *command, const struct events_signal *signal)
+{
+    if (signal->number == SIGTSTP)
+        command->stop_asked = true;
+    /* What the terminal or the command sent to the process group, the command has already. A hang-up goes to
+     * the session's leader alone, which the command would have been. */
+    bool has_it = signal->from_terminal ? signal->number != SIGALRM && !(signal->number == SIGHUP && getsid(0) == getpid())
+                                        : signal->sender == command->pid;
+    if (!has_it && (signal->number != SIGCONT || command->stopped))
+        command_signal(command, signal->number);
+    if (signal->number == SIGCONT)
+        command->stopped = command->stop_asked = false;
+}
+
+static bool is_in_foreground(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+    sys_close(terminal);
+    return foreground;
+}
+
+void command_mirror_stop(struct command *command, int signal)
+{
+    /* Whoever stops the command by its own pid will continue it the same way, and prof would stay behind. */
+    command->stopped = true;
+    if (command->stop_asked || is_in_foreground())
+        events_stop_self(signal);
+}

@@ -1,0 +1,57 @@
+/* prof: reads the command line, checks what it can before anything runs, and hands over to one job. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "launcher/cli/cli.h"
+#include "launcher/fail.h"
+#include "launcher/run/session.h"
+#include "launcher/saved/saved.h"
+#include "shared/base/say.h"
+
+static void out_of_memory(void)
+{
+    fail("out of memory");
+}
+
+/* A file of ours must not become a standard stream that was closed. The command still finds it closed. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+static void prepare_outputs(struct outputs *outputs, struct names *names)
+{
+    const char *problem = outputs_prepare(outputs);
+    if (problem || (problem = outputs_check(outputs)))
+        fail("%s", problem);
+    saved_load_baseline(outputs, names);
+}
+
+int main(int argc, char **argv)
+{
+    static struct arena arena;
+    static struct settings settings;
+    static struct outputs outputs = {.settings = &settings};
+    static struct names names = {.settings = &settings};
+
+    arena_on_exhaustion = out_of_memory;
+    fill_standard_streams();
+    char **command = cli_parse(argc, argv, &settings, &arena);
+    say_debug_enabled = settings.debug;
+    if (settings.help)
+        cli_print_help(stdout);
+    else if (settings.version)
+        puts("prof " PROF_VERSION);
+    if (settings.help || settings.version)
+        return fflush(stdout) == 0 ? 0 : STATUS_FAILED;
+
+    outputs.environment = environ;
+    outputs.pid = getpid();
+    prepare_outputs(&outputs, &names);
+    if (settings.inputs.count)
+        return saved_report(&outputs, &names);
+    return session_run(&outputs, &names, command);
+}

@@ -1,0 +1,134 @@
+/* From a session's window to its report: the facts of the run, the names, the outputs. */
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "launcher/run/session.h"
+#include "launcher/saved/saved.h"
+#include "shared/base/sys.h"
+#include "shared/process/scratch.h"
+
+struct recording_plan session_recording_plan(const struct session *session, enum sampler_kind sampler)
+{
+    const struct settings *settings = session->settings;
+    return (struct recording_plan){
+        .records_size = RECORDING_RECORDS_SIZE,
+        .event_capacity = outputs_need_timeline(session->outputs) ? RECORDING_EVENT_CAPACITY : 0,
+        .clock = (enum clock_kind)settings->clock,
+        .sampler = sampler,
+        .frame_pointers_only = settings->unwind == UNWIND_FP,
+        .interval_ns = (uint64_t)settings->interval_us * NS_PER_US,
+    };
+}
+
+static void add_times(struct proc_times *sum, struct proc_times more)
+{
+    sum->user_ns += more.user_ns;
+    sum->system_ns += more.system_ns;
+}
+
+static void add_live_process(const struct session *session, int pid, struct proc_times *sum)
+{
+    struct proc_status status;
+    if (!proc_read_status(pid, 0, &status))
+        return;
+    add_times(sum, status.own);
+    if (!session->settings->no_children)
+        add_times(sum, status.children);
+}
+
+/* What the kernel has charged the whole tree: those that we have reaped, and those that live. */
+static struct proc_times charged_so_far(struct session *session)
+{
+    struct proc_times sum = session->command ? session->command->reaped : (struct proc_times){0};
+    if (!session->command || !session->command->ended)
+        add_live_process(session, session->pid, &sum);
+    struct arena scratch = {0};
+    struct map counted = {0};
+    for (const struct source *source = session->window.sources; source; source = source->next) {
+        if (source->pid != session->pid && (*map_place(&counted, &scratch, (uint32_t)source->pid))++ == 0)
+            add_live_process(session, source->pid, &sum);
+    }
+    arena_free(&scratch);
+    session->charged.user_ns = MAX_OF(session->charged.user_ns, sum.user_ns);
+    session->charged.system_ns = MAX_OF(session->charged.system_ns, sum.system_ns);
+    return session->charged;
+}
+
+static void describe_ending(const struct session *session, struct profile_facts *facts)
+{
+    const struct command *command = session->command;
+    if (command && command->ended) {
+        bool exited = WIFEXITED(command->status);
+        facts->ending = exited ? ENDING_EXIT : ENDING_SIGNAL;
+        facts->ending_code = exited ? WEXITSTATUS(command->status) : WTERMSIG(command->status);
+        facts->core_dumped = !exited && WCOREDUMP(command->status);
+    } else if (command && session->limit_reached) {
+        facts->ending = ENDING_BY_LIMIT;
+    } else {
+        facts->ending = session->target_gone ? ENDING_UNKNOWN : ENDING_RUNNING;
+    }
+}
+
+/* Returns the time up to which it collected. */
+static uint64_t collect(struct session *session)
+{
+    struct window *window = &session->window;
+    if (session->sampler->flush)
+        session->sampler->flush(session);
+    uint64_t now_ns = sys_now_ns();
+    window_collect(window, now_ns);
+
+    struct utsname system;
+    struct proc_times charged = charged_so_far(session);
+    struct profile_facts *facts = &window->raw.facts;
+    facts->command = session->command_line;
+    facts->host = profile_string(&window->raw, uname(&system) == 0 ? system.nodename : "");
+    facts->clock = (enum clock_kind)session->settings->clock;
+    facts->sampler = session->sampler->kind;
+    facts->frame_pointers_only = session->settings->unwind == UNWIND_FP;
+    facts->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
+    facts->start_unix_ns = window->start_unix_ns;
+    facts->real_ns = now_ns - window->sink.start_ns;
+    facts->user_ns = charged.user_ns - window->charged_before.user_ns;
+    facts->system_ns = charged.system_ns - window->charged_before.system_ns;
+    describe_ending(session, facts);
+    return now_ns;
+}
+
+void session_snapshot(struct session *session, struct names_detail detail, struct profile *named)
+{
+    collect(session);
+    names_resolve(session->window.names, &session->window.raw, detail, named);
+}
+
+void session_start_window(struct session *session)
+{
+    bool first = !session->window.sink.profile;
+    uint64_t now_ns = first || !session->sampler ? sys_now_ns() : collect(session);
+    window_open(&session->window, now_ns, first && !session->command ? charged_so_far(session) : session->charged);
+}
+
+int session_report(struct session *session, bool last)
+{
+    struct window *window = &session->window;
+    window->sink.last = last;
+    for (struct source *source = window->sources; source; source = source->next)
+        source->reader.lives_on = last && session->command && session->command->ended && source->pid != session->pid;
+    uint64_t now_ns = collect(session);
+    window->raw.facts.window = last && !session->windows_closed ? 0 : ++session->windows_closed;
+
+    session->samples_reported += window_samples(window);
+
+    struct profile named;
+    profile_init(&named);
+    names_resolve(window->names, &window->raw, outputs_need_detail(session->outputs), &named);
+    window_open(window, now_ns, session->charged);
+    if (!outputs_write(session->outputs, &named)) {
+        session->output_failed = true;
+        scratch_rescue(&named, getenv("TMPDIR"), session->pid);
+    }
+    int verdict = last ? saved_judge(session->outputs, &named) : 0;
+    profile_free(&named);
+    return verdict;
+}

@@ -1,0 +1,186 @@
+#include "launcher/run/session.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "launcher/fail.h"
+#include "launcher/run/events.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+#define LONGEST_SLEEP_NS (100 * NS_PER_MS)
+#define GRACE_NS (2 * NS_PER_S) /* between SIGTERM and SIGKILL, at a limit */
+/* A ptrace sampler's stops can come without end, and signals and limits need their turn. */
+enum { STATUSES_A_TURN = 256 };
+
+/* Returns whether any child or tracee is left. */
+static bool take_wait_statuses(struct session *session)
+{
+    const struct sampler *sampler = session->sampler;
+    for (int taken = 0; taken < STATUSES_A_TURN; taken++) {
+        int status, pid = command_wait(session->command, &status);
+        if (pid <= 0)
+            return pid == 0 || errno != ECHILD;
+        bool handled = sampler && sampler->on_wait && sampler->on_wait(session, pid, status);
+        if (!handled && session->command && pid == session->pid && WIFSTOPPED(status))
+            command_mirror_stop(session->command, WSTOPSIG(status));
+    }
+    events_wake();
+    return true;
+}
+
+static void take_signals(struct session *session)
+{
+    for (struct events_signal signal; events_take_signal(&signal);) {
+        if (signal.number == session->settings->dump_signal)
+            session->dump_asked = true;
+        else if (session->command && !session->command->ended)
+            command_pass_signal(session->command, &signal);
+        else if (signal.number == SIGTSTP)
+            events_stop_self(SIGTSTP);
+        else if (signal.number != SIGCONT && signal.number != SIGWINCH)
+            session->interrupted = true;
+    }
+}
+
+/* Does what is due by the clock, and returns when something next will be. */
+static uint64_t keep_schedule(struct session *session, uint64_t now_ns)
+{
+    const struct settings *settings = session->settings;
+    if (session->delayed) {
+        if (now_ns < session->start_ns)
+            return session->start_ns;
+        session->delayed = false;
+        session_start_window(session);
+    }
+    uint64_t end_ns = settings->duration_ns ? session->start_ns + settings->duration_ns : UINT64_MAX;
+    if (now_ns >= end_ns || (settings->samples && session->samples_taken >= (uint64_t)settings->samples))
+        session->limit_reached = true;
+    if (!settings->every_ns)
+        return end_ns;
+    if (now_ns >= session->next_window_ns) {
+        session->dump_asked = true;
+        session->next_window_ns += ((now_ns - session->next_window_ns) / settings->every_ns + 1) * settings->every_ns;
+    }
+    return MIN_OF(end_ns, session->next_window_ns);
+}
+
+static bool is_over(const struct session *session, bool has_children)
+{
+    if (session->limit_reached || session->interrupted)
+        return true;
+    if (!session->command)
+        return session->target_gone;
+    return session->command->ended && !(session->settings->wait_all && has_children);
+}
+
+static void run_loop(struct session *session)
+{
+    const struct sampler *sampler = session->sampler;
+    for (;;) {
+        uint32_t ticket = events_ticket();
+        bool has_children = take_wait_statuses(session);
+        take_signals(session);
+        uint64_t now_ns = sys_now_ns(), deadline_ns = now_ns + LONGEST_SLEEP_NS;
+        if (sampler && sampler->poll && !is_over(session, has_children)) {
+            uint64_t wanted_ns = sampler->poll(session, now_ns);
+            deadline_ns = MIN_OF(deadline_ns, wanted_ns);
+        }
+        uint64_t due_ns = keep_schedule(session, now_ns);
+        if (is_over(session, has_children))
+            return;
+        if (session->dump_asked && sampler)
+            session_report(session, false);
+        session->dump_asked = false;
+        events_wait(ticket, MIN_OF(deadline_ns, due_ns));
+    }
+}
+
+static void end_command(struct session *session)
+{
+    struct command *command = session->command;
+    uint64_t kill_ns = sys_now_ns() + GRACE_NS;
+    command_signal(command, SIGTERM);
+    command_signal(command, SIGCONT);
+    for (;;) {
+        uint32_t ticket = events_ticket();
+        take_wait_statuses(session);
+        if (command->ended)
+            return;
+        if (sys_now_ns() >= kill_ns)
+            command_signal(command, SIGKILL);
+        events_wait(ticket, sys_now_ns() + LONGEST_SLEEP_NS);
+    }
+}
+
+static bool needs_own_streams(const struct settings *settings)
+{
+    for (uint32_t i = 0; i < settings->outputs.count; i++) {
+        const char *path = settings->outputs.items[i];
+        if (text_equal(path, "-") || text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/"))
+            return true;
+    }
+    return settings->top;
+}
+
+static void begin(struct session *session)
+{
+    const struct settings *settings = session->settings;
+    session->start_ns = sys_now_ns() + settings->delay_ns;
+    session->delayed = settings->delay_ns > 0;
+    if (settings->wait_all)
+        prctl(PR_SET_CHILD_SUBREAPER, 1L);
+    sampler_choose(session);
+    session->next_window_ns = session->start_ns + settings->every_ns;
+    session->outputs->pid = session->window.pid = session->pid;
+    session_start_window(session);
+    if (!session->command)
+        return;
+    fprintf(stderr, "prof pid = %d\n", session->pid);
+    command_release(session->command, needs_own_streams(settings));
+}
+
+static int finish(struct session *session)
+{
+    struct command *command = session->command;
+    const struct sampler *sampler = session->sampler;
+    int verdict = 0;
+    if (sampler && sampler->end)
+        sampler->end(session);
+    if (sampler && !(command && command_failed_to_exec(command)))
+        verdict = session_report(session, true);
+    if (sampler && sampler->clean_up)
+        sampler->clean_up();
+    session->sampler = NULL;
+
+    if (command && !command->ended)
+        end_command(session);
+    else if (command && WIFSIGNALED(command->status))
+        events_die_by(WTERMSIG(command->status));
+    else if (command && WEXITSTATUS(command->status))
+        return WEXITSTATUS(command->status);
+    return session->output_failed ? STATUS_FAILED : verdict;
+}
+
+int session_run(struct outputs *outputs, struct names *names, char **words)
+{
+    enum { COPY_BUDGET = 256 << 20 };
+    static struct session session;
+    static struct command command;
+    session = (struct session){.settings = outputs->settings, .outputs = outputs, .window.names = names};
+    names->files.copy_budget = COPY_BUDGET;
+    if (*words) {
+        command_find(&command, words, session.settings->no_children);
+        session.command = &command;
+        session.command_line = proc_command_line(&session.arena, words);
+        session.window.name = text_base_name(words[0]);
+    }
+    events_start(session.settings->dump_signal);
+    begin(&session);
+    run_loop(&session);
+    return finish(&session);
+}

@@ -1,0 +1,43 @@
+/* A live run, launched or attached: one loop that drives the sampler, closes windows and ends in a report. */
+#pragma once
+
+#include "launcher/launch/command.h"
+#include "launcher/run/sampler.h"
+#include "launcher/run/window.h"
+#include "shared/recording/writer.h"
+#include "shared/report/outputs.h"
+
+struct session {
+    struct arena arena;
+    const struct settings *settings;
+    struct outputs *outputs;
+    struct command *command; /* NULL when attached */
+    int pid;
+    const char *command_line;
+    const struct sampler *sampler; /* NULL if the command runs without a profile */
+    struct window window;
+    uint64_t start_ns; /* of sampling: --delay lies before it */
+
+    /* Samplers may set these. */
+    bool dump_asked;
+    bool target_gone;       /* the process attached to has ended */
+    uint64_t samples_taken; /* over all windows, for --samples */
+
+    uint64_t samples_reported; /* in the windows before this one */
+    uint32_t windows_closed;
+    uint64_t next_window_ns;
+    bool delayed, interrupted, limit_reached, output_failed;
+    struct proc_times charged; /* the most that the kernel was seen to have charged */
+};
+
+/* `words` is empty when attaching. Returns the exit status, unless it ends prof by the command's signal. */
+int session_run(struct outputs *outputs, struct names *names, char **words);
+
+/* How a sampler's recordings are to be made for this run. */
+struct recording_plan session_recording_plan(const struct session *session, enum sampler_kind sampler);
+/* The open window so far, named, into a freshly initialised profile. */
+void session_snapshot(struct session *session, struct names_detail detail, struct profile *named);
+/* Reports on the open window and opens the next. The last one returns what --fail-above makes of it. */
+int session_report(struct session *session, bool last);
+/* Opens a window that starts now. Whatever the open one held is dropped. */
+void session_start_window(struct session *session);

@@ -1,0 +1,39 @@
+/* The open window: the recordings of a run, and what has been collected from them since the last report. */
+#pragma once
+
+#include "shared/process/proc.h"
+#include "shared/recording/reader.h"
+#include "shared/symbols/names.h"
+
+/* One recording. Its memory stays with the sampler that added it. */
+struct source {
+    struct recording_reader reader;
+    int pid;
+    struct source *next, **link;
+};
+
+struct window {
+    struct names *names;
+    int pid;          /* of the command, or of the process attached to */
+    const char *name; /* its name, until a recording tells better */
+    struct profile raw;
+    struct recording_sink sink;
+    struct source *sources, **last_source;
+    uint64_t start_unix_ns;
+    struct proc_times charged_before; /* what the kernel had charged when the window opened */
+};
+
+void window_open(struct window *window, uint64_t now_ns, struct proc_times charged);
+
+/* `source` must stay where it is until it is retired. Returns NULL, or why the recording cannot be read. */
+const char *window_add_source(struct window *window, struct source *source, const void *bytes, size_t size, int pid);
+/* Collects the rest of a recording whose process has ended or execed, and forgets it. */
+void window_retire_source(struct window *window, struct source *source);
+/* Takes hold of the files of new modules. Call it soon after they appear, while they can still be opened. */
+void window_hold_files(struct window *window);
+/* Brings `raw` up to date. */
+void window_collect(struct window *window, uint64_t now_ns);
+/* Collects from the recordings whose timeline is about to be written over. */
+void window_drain_timelines(struct window *window, uint64_t now_ns);
+/* How many samples `raw` holds. */
+uint64_t window_samples(const struct window *window);

@@ -1,0 +1,21 @@
+/* What kind of program a file is, found out before it is run: whether the library can get into it. */
+#pragma once
+
+#include "shared/profile/facts.h"
+
+enum executable_kind {
+    EXECUTABLE_DYNAMIC, /* the library can be preloaded; also when nothing can be told */
+    EXECUTABLE_STATIC,
+    EXECUTABLE_GO,      /* dynamic, but with a runtime that keeps clear of libc */
+    EXECUTABLE_FOREIGN, /* another ELF class, machine or libc */
+    EXECUTABLE_SETUID,  /* it would gain privileges, so the loader refuses preloads and tracing drops them */
+    EXECUTABLE_BAD_INTERPRETER,
+};
+
+/* Follows `#!` lines. It opens a descriptor for a moment. */
+enum executable_kind executable_classify(const char *path);
+/* Why such a descendant has no profile. */
+enum counter executable_counter(enum executable_kind kind);
+
+/* Looks for a command as execvp does; `search` is the value of PATH, or NULL. Returns 0 or a negative errno. */
+int executable_find(const char *name, const char *search, char *path, size_t size);

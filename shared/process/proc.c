@@ -1,0 +1,44 @@
+#include "shared/process/proc.h"
+
+#include <string.h>
+
+#include "shared/base/format.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+enum { TICK_NS = 10000000 /* USER_HZ is 100 on every architecture of ours */, LONGEST_COMMAND = 2000 };
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { FIELD_STATE = 3, FIELD_PARENT, FIELD_UTIME = 14, FIELD_STIME, FIELD_CUTIME, FIELD_CSTIME };
+
+bool proc_read_status(int pid, int tid, struct proc_status *status)
+{
+    char path[64], text[1024];
+    format_string(path, sizeof path, tid ? "/proc/%d/task/%d/stat" : "/proc/%d/stat", pid, tid);
+    sys_read_file(path, text, sizeof text);
+    const char *open = strchr(text, '('), *next = strrchr(text, ')');
+    if (!open || !next || next < open || !next[1])
+        return false;
+    *status = (struct proc_status){.state = next[2]};
+    text_copy(status->name, MIN_OF(sizeof status->name, (size_t)(next - open)), open + 1);
+    uint64_t fields[FIELD_CSTIME + 1] = {0};
+    for (int field = FIELD_STATE; field <= FIELD_CSTIME && (next = strchr(next, ' ')); field++) {
+        next++;
+        text_take_number(&next, 10, &fields[field]);
+    }
+    status->parent_pid = (int)fields[FIELD_PARENT];
+    status->own = (struct proc_times){fields[FIELD_UTIME] * TICK_NS, fields[FIELD_STIME] * TICK_NS};
+    status->children = (struct proc_times){fields[FIELD_CUTIME] * TICK_NS, fields[FIELD_CSTIME] * TICK_NS};
+    return true;
+}
+
+const char *proc_command_line(struct arena *arena, char *const *words)
+{
+    char line[LONGEST_COMMAND] = "";
+    size_t length = 0;
+    for (; words && *words && length < sizeof line; words++) {
+        bool plain = **words && !(*words)[strcspn(*words, " \t\n'\"\\$`;&|<>()*?")];
+        const char *quote = plain ? "" : strchr(*words, '\'') ? "\"" : "'";
+        length += format_string(line + length, sizeof line - length, "%s%s%s%s", length ? " " : "", quote, *words, quote);
+    }
+    return arena_format(arena, "%s%s", line, length < sizeof line ? "" : "...");
+}

@@ -1,0 +1,20 @@
+/* What /proc tells of a process. */
+#pragma once
+
+#include "shared/base/arena.h"
+
+struct proc_times {
+    uint64_t user_ns, system_ns;
+};
+
+struct proc_status {
+    char name[16];
+    char state;
+    int parent_pid;
+    struct proc_times own, children; /* of those that it has waited for; in steps of 10 ms */
+};
+
+/* `tid` is 0 for the whole process. */
+bool proc_read_status(int pid, int tid, struct proc_status *status);
+/* The words of a command as one line, quoted where a shell would need it, and cut if it is very long. */
+const char *proc_command_line(struct arena *arena, char *const *words);

@@ -1,0 +1,173 @@
+#include "shared/process/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "shared/base/format.h"
+#include "shared/base/say.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/process/control.h"
+#include "shared/recording/layout.h"
+#include "shared/report/report.h"
+
+enum { ZFS_SUPER_MAGIC = 0x2FC12FC1, ATTEMPTS = 8, SETTLING_S = 60 };
+
+/* There, writing again to a mapped page needs new space, and a full disk would raise SIGBUS. */
+static bool copies_on_write(const char *folder)
+{
+    struct statfs system = {0};
+    SYS(statfs, folder, &system);
+    return (uint32_t)system.f_type == BTRFS_SUPER_MAGIC || system.f_type == ZFS_SUPER_MAGIC;
+}
+
+static int make_in(const struct scratch_choice *choice, const char *parent)
+{
+    char folder[CONTROL_PATH_SIZE - 64], here[CONTROL_PATH_SIZE] = "";
+    uint32_t user = (uint32_t)SYS(geteuid);
+    if (*parent != '/' && SYS(getcwd, here, sizeof here) < 0)
+        return -ENOENT;
+    if (format_string(folder, sizeof folder, "%s%s%s/prof-%u", here, *here ? "/" : "", parent, user) >= sizeof folder)
+        return -ENAMETOOLONG;
+    int error = -ENOENT;
+    /* Another prof may remove the folder, empty, between any two of these steps. */
+    for (int attempt = 0; attempt < ATTEMPTS && error == -ENOENT; attempt++) {
+        if ((error = (int)SYS(mkdirat, AT_FDCWD, folder, 0700)) != 0 && error != -EEXIST)
+            return error;
+        char link[2];
+        struct file_status status;
+        if ((error = sys_stat(folder, &status)) != 0)
+            continue;
+        if (sys_read_link(folder, link, sizeof link) >= 0 || status.owner != user || (status.mode & 077))
+            return -EACCES;
+        error = choice->make(choice->context, folder);
+    }
+    if (error)
+        SYS(unlinkat, AT_FDCWD, folder, AT_REMOVEDIR);
+    return error;
+}
+
+int scratch_make(const struct scratch_choice *choice)
+{
+    const char *preferred = choice->preferred && *choice->preferred ? choice->preferred : NULL;
+    const char *others[] = {choice->in_memory ? "/dev/shm" : "/tmp", "/dev/shm", "/tmp", "/var/tmp"};
+    int first_error = 0, error = 0;
+    if (preferred && !copies_on_write(preferred) && (error = first_error = make_in(choice, preferred)) == 0)
+        return 0;
+    for (size_t i = copies_on_write(others[0]); i < COUNT_OF(others); i++) {
+        if ((error = make_in(choice, others[i])) != 0)
+            continue;
+        if (first_error && !choice->quiet)
+            say("cannot use the temporary folder %s: %s; using %s", preferred, sys_error_text(first_error), others[i]);
+        return 0;
+    }
+    return first_error ? first_error : error;
+}
+
+static void remove_entry(void *folder, const char *name)
+{
+    char path[CONTROL_PATH_SIZE];
+    format_string(path, sizeof path, "%s/%s", (const char *)folder, name);
+    SYS(unlinkat, AT_FDCWD, path, 0);
+}
+
+static void remove_tree(const char *path)
+{
+    if (SYS(unlinkat, AT_FDCWD, path, 0) != -EISDIR)
+        return;
+    /* A descendant that lives on may add a recording meanwhile. */
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        sys_list_folder(path, remove_entry, (void *)path);
+        if (SYS(unlinkat, AT_FDCWD, path, AT_REMOVEDIR) != -ENOTEMPTY)
+            break;
+    }
+}
+
+void scratch_remove(const char *path)
+{
+    char parent[CONTROL_PATH_SIZE];
+    remove_tree(path);
+    text_copy(parent, MIN_OF(sizeof parent, (size_t)(text_base_name(path) - path) + 1), path);
+    SYS(unlinkat, AT_FDCWD, parent, AT_REMOVEDIR);
+}
+
+static bool is_abandoned_run(const char *path)
+{
+    char control[CONTROL_PATH_SIZE];
+    format_string(control, sizeof control, "%s/" CONTROL_FILE_NAME, path);
+    struct file_status status;
+    /* A launcher locks its control file before it gives it a size. */
+    if (sys_stat(control, &status) != 0 || !status.size)
+        return sys_stat(path, &status) == 0 && status.modified_ns + SETTLING_S * NS_PER_S < sys_clock_ns(CLOCK_REALTIME);
+    int fd = sys_open(control, O_RDONLY, 0);
+    bool unlocked = fd >= 0 && SYS(flock, fd, LOCK_SH | LOCK_NB) == 0;
+    sys_close(fd);
+    return unlocked;
+}
+
+static bool is_reported_recording(const char *path)
+{
+    struct recording_header header = {0};
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    sys_read_all(fd, &header, sizeof header);
+    sys_close(fd);
+    return header.magic == RECORDING_MAGIC && header.version == RECORDING_VERSION && header.reported;
+}
+
+static void sweep_entry(void *folder, const char *name)
+{
+    char path[CONTROL_PATH_SIZE];
+    format_string(path, sizeof path, "%s/%s", (const char *)folder, name);
+    if (text_starts_with(name, "run-") ? is_abandoned_run(path) : is_reported_recording(path))
+        remove_tree(path);
+}
+
+void scratch_sweep(const char *private_folder)
+{
+    sys_list_folder(private_folder, sweep_entry, (void *)private_folder);
+}
+
+struct rescue {
+    const struct profile *profile;
+    int pid;
+    char path[CONTROL_PATH_SIZE];
+};
+
+static int save_in(void *context, const char *folder)
+{
+    struct rescue *rescue = context;
+    format_string(rescue->path, sizeof rescue->path, "%s/kept-%d-%llx.profrec", folder, rescue->pid,
+                  (unsigned long long)(sys_now_ns() / NS_PER_US));
+    int fd = sys_open(rescue->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return fd;
+    struct settings settings;
+    settings_init(&settings);
+    settings.timeline = 1;
+    struct arena arena = {0};
+    struct out *out = ARENA_NEW(&arena, struct out, 1);
+    out_init(out, fd);
+    report_write_profrec(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena}, out);
+    int error = out_flush(out);
+    sys_close(fd);
+    arena_free(&arena);
+    if (error)
+        SYS(unlinkat, AT_FDCWD, rescue->path, 0);
+    return error;
+}
+
+void scratch_rescue(const struct profile *named, const char *preferred, int pid)
+{
+    struct rescue rescue = {.profile = named, .pid = pid};
+    int error = scratch_make(
+        &(struct scratch_choice){.preferred = preferred, .make = save_in, .context = &rescue, .quiet = true});
+    if (error)
+        say("the recording could not be kept either: %s", sys_error_text(error));
+    else
+        say("the recording is kept; for its report, run: prof -i %s", rescue.path);
+}
