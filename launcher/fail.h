@@ -1,4 +1,5 @@
-/* The launcher's own failures: one line that names the cause, and a status that no shell uses for a signal. */
+/* The launcher's own failures: one line that names the cause, and a status that no shell uses for a signal.
+ */
 #pragma once
 
 #include "shared/base/macros.h"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "launcher/cli/cli.h"
+#include "launcher/dwarf/dwarf.h"
 #include "launcher/fail.h"
 #include "launcher/run/session.h"
 #include "launcher/saved/saved.h"
@@ -48,6 +49,7 @@ int main(int argc, char **argv)
     if (settings.help || settings.version)
         return fflush(stdout) == 0 ? 0 : STATUS_FAILED;
 
+    names.extension = dwarf_names_extension();
     outputs.environment = environ;
     outputs.pid = getpid();
     prepare_outputs(&outputs, &names);

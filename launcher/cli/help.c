@@ -29,7 +29,8 @@ static void print_option(FILE *to, const struct option_spec *option)
         for (const char *word = option->words; *word; word += *word == '|') {
             int size = (int)strcspn(word, "|");
             if (size) {
-                length += snprintf(text + length, sizeof text - (size_t)length, "%s%.*s", separator, size, word);
+                length +=
+                    snprintf(text + length, sizeof text - (size_t)length, "%s%.*s", separator, size, word);
                 separator = ", ";
             }
             word += size;

@@ -25,7 +25,9 @@ static void build_tables(struct getopt_tables *tables)
     char *letter = stpcpy(tables->letters, "+:"); /* options end at the command; we word the errors */
     for (int i = 0; settings_options[i].name; i++) {
         const struct option_spec *option = &settings_options[i];
-        int argument = option->type == OPTION_SET ? no_argument : is_groups(option) ? optional_argument : required_argument;
+        int argument = option->type == OPTION_SET ? no_argument
+                       : is_groups(option)        ? optional_argument
+                                                  : required_argument;
         tables->names[i] = (struct option){option->name, argument, NULL, FIRST_LONG_OPTION + i};
         if (option->letter)
             *letter++ = option->letter;
@@ -59,7 +61,8 @@ static _Noreturn void refuse_option(int code, const char *word)
 static bool is_plain_text(const char *path)
 {
     char head[5];
-    return sys_read_file(path, head, sizeof head) >= 0 && !text_starts_with(head, "#!") && !text_equal(head, "\177ELF");
+    return sys_read_file(path, head, sizeof head) >= 0 && !text_starts_with(head, "#!") &&
+           !text_equal(head, "\177ELF");
 }
 
 /* --groups takes the next word, unless that is an option or a program rather than a file of rules. */
@@ -96,14 +99,16 @@ static void check_combination(const struct settings *settings, bool has_command)
         fail("--signal and --dump-signal must differ; --dump-signal may be none");
 }
 
-static void take_options(int argc, char **argv, const struct getopt_tables *tables, struct settings *settings, struct arena *arena)
+static void take_options(int argc, char **argv, const struct getopt_tables *tables, struct settings *settings,
+                         struct arena *arena)
 {
     for (int code; (code = getopt_long(argc, argv, tables->letters, tables->names, NULL)) != -1;) {
         const struct option_spec *option = option_for(code);
         if (!option)
             refuse_option(code, argv[optind - 1]);
         const char *value = is_groups(option) && !optarg ? take_groups_file(argv) : optarg;
-        const char *problem = settings_apply(settings, arena, option, option->type == OPTION_SET ? NULL : value);
+        const char *problem =
+            settings_apply(settings, arena, option, option->type == OPTION_SET ? NULL : value);
         if (problem && option->letter)
             fail("-%c (--%s): %s", option->letter, option->name, problem);
         if (problem)
@@ -131,7 +136,8 @@ char **cli_parse(int argc, char **argv, struct settings *settings, struct arena 
     /* The one variable that the launcher reads too: it describes the host, not a run. */
     const char *debug_dirs = getenv("PROF_DEBUG_DIR");
     if (debug_dirs)
-        settings_read_variables(settings, arena, (char *[]){arena_format(arena, "PROF_DEBUG_DIR=%s", debug_dirs), NULL});
+        settings_read_variables(settings, arena,
+                                (char *[]){arena_format(arena, "PROF_DEBUG_DIR=%s", debug_dirs), NULL});
     if (!settings->help && !settings->version && !settings->check)
         check_combination(settings, argv[optind] != NULL);
     return argv + optind;

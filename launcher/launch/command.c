@@ -30,7 +30,8 @@ void command_find(struct command *command, char **words, bool alone)
     command->kind = executable_classify(command->path);
     if (command->kind == EXECUTABLE_BAD_INTERPRETER)
         fail_with(STATUS_NOT_FOUND, "cannot run %s: the interpreter on its #! line was not found", words[0]);
-    command->exec_error = sys_map(sizeof *command->exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+    command->exec_error =
+        sys_map(sizeof *command->exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
     if (!command->exec_error)
         fail("out of memory");
 }
@@ -111,7 +112,8 @@ static uint64_t to_ns(struct timeval time, uint64_t less_ns)
     return ns - MIN_OF(ns, less_ns);
 }
 
-/* Whether a process that has ended is an orphan that came to us, rather than a tracee or one of its threads. */
+/* Whether a process that has ended is an orphan that came to us, rather than a tracee or one of its threads.
+ */
 static bool is_adopted(int pid, const struct proc_status *status)
 {
     return status->parent_pid == getpid() && SYS(tgkill, pid, pid, 0) == 0;
@@ -159,8 +161,9 @@ void command_pass_signal(struct command *command, const struct events_signal *si
         command->stop_asked = true;
     /* What the terminal or the command sent to the process group, the command has already. A hang-up goes to
      * the session's leader alone, which the command would have been. */
-    bool has_it = signal->from_terminal ? signal->number != SIGALRM && !(signal->number == SIGHUP && getsid(0) == getpid())
-                                        : signal->sender == command->pid;
+    bool has_it = signal->from_terminal
+                      ? signal->number != SIGALRM && !(signal->number == SIGHUP && getsid(0) == getpid())
+                      : signal->sender == command->pid;
     if (!has_it && (signal->number != SIGCONT || command->stopped))
         command_signal(command, signal->number);
     if (signal->number == SIGCONT)

@@ -11,7 +11,7 @@ struct command {
     char **words;
     char path[PATH_MAX];
     enum executable_kind kind;
-    bool alone; /* its children's time is left out */
+    bool alone;      /* its children's time is left out */
     int held_signal; /* a sampler may set it: blocked across the exec, until the library has a handler */
     int pid;
     bool ended;

@@ -106,7 +106,8 @@ void session_start_window(struct session *session)
 {
     bool first = !session->window.sink.profile;
     uint64_t now_ns = first || !session->sampler ? sys_now_ns() : collect(session);
-    window_open(&session->window, now_ns, first && !session->command ? charged_so_far(session) : session->charged);
+    window_open(&session->window, now_ns,
+                first && !session->command ? charged_so_far(session) : session->charged);
 }
 
 int session_report(struct session *session, bool last)
@@ -114,7 +115,8 @@ int session_report(struct session *session, bool last)
     struct window *window = &session->window;
     window->sink.last = last;
     for (struct source *source = window->sources; source; source = source->next)
-        source->reader.lives_on = last && session->command && session->command->ended && source->pid != session->pid;
+        source->reader.lives_on =
+            last && session->command && session->command->ended && source->pid != session->pid;
     uint64_t now_ns = collect(session);
     window->raw.facts.window = last && !session->windows_closed ? 0 : ++session->windows_closed;
 

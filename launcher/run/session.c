@@ -64,7 +64,8 @@ static uint64_t keep_schedule(struct session *session, uint64_t now_ns)
         return end_ns;
     if (now_ns >= session->next_window_ns) {
         session->dump_asked = true;
-        session->next_window_ns += ((now_ns - session->next_window_ns) / settings->every_ns + 1) * settings->every_ns;
+        session->next_window_ns +=
+            ((now_ns - session->next_window_ns) / settings->every_ns + 1) * settings->every_ns;
     }
     return MIN_OF(end_ns, session->next_window_ns);
 }

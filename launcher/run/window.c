@@ -12,7 +12,8 @@ void window_open(struct window *window, uint64_t now_ns, struct proc_times charg
     window->charged_before = charged;
 }
 
-const char *window_add_source(struct window *window, struct source *source, const void *bytes, size_t size, int pid)
+const char *window_add_source(struct window *window, struct source *source, const void *bytes, size_t size,
+                              int pid)
 {
     const char *problem = recording_reader_open(&source->reader, bytes, size);
     if (problem)

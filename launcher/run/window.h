@@ -26,7 +26,8 @@ struct window {
 void window_open(struct window *window, uint64_t now_ns, struct proc_times charged);
 
 /* `source` must stay where it is until it is retired. Returns NULL, or why the recording cannot be read. */
-const char *window_add_source(struct window *window, struct source *source, const void *bytes, size_t size, int pid);
+const char *window_add_source(struct window *window, struct source *source, const void *bytes, size_t size,
+                              int pid);
 /* Collects the rest of a recording whose process has ended or execed, and forgets it. */
 void window_retire_source(struct window *window, struct source *source);
 /* Takes hold of the files of new modules. Call it soon after they appear, while they can still be opened. */

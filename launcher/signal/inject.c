@@ -13,8 +13,8 @@
 enum stop {
     STOP_ANNOUNCED, /* the library tells where `main` is */
     STOP_AT_MAIN,
-    STOP_SIGNAL,    /* a signal of the program's own, on its way in */
-    STOP_JOB,       /* job control has stopped it */
+    STOP_SIGNAL, /* a signal of the program's own, on its way in */
+    STOP_JOB,    /* job control has stopped it */
     STOP_OTHER,
 };
 
@@ -70,7 +70,8 @@ static enum stop classify(const struct injection *injection, int status, siginfo
     if (signal == CONTROL_ANNOUNCE_SIGNAL && ptrace(PTRACE_GETSIGINFO, injection->pid, NULL, info) == 0 &&
         info->si_code == SI_QUEUE && info->si_errno == CONTROL_ANNOUNCE_TAG)
         return STOP_ANNOUNCED;
-    if (signal == SIGTRAP && injection->state == INJECT_AWAITS_MAIN && arch_is_at_breakpoint(injection->pid, injection->main))
+    if (signal == SIGTRAP && injection->state == INJECT_AWAITS_MAIN &&
+        arch_is_at_breakpoint(injection->pid, injection->main))
         return STOP_AT_MAIN;
     return STOP_SIGNAL;
 }
@@ -84,7 +85,8 @@ static bool break_at_main(struct injection *injection, uintptr_t announced)
     if (!peek(pid, announced, &main) || !peek(pid, (uintptr_t)main, &injection->displaced))
         return false;
     injection->main = (uintptr_t)main;
-    say_debug("the library is at 0x%lx, and main at 0x%lx", (unsigned long)injection->bias, (unsigned long)main);
+    say_debug("the library is at 0x%lx, and main at 0x%lx", (unsigned long)injection->bias,
+              (unsigned long)main);
     return poke(pid, injection->main, arch_breakpoint.bytes, arch_breakpoint.size) &&
            poke(pid, address_of(injection, "prof_acknowledged"), &yes, sizeof yes);
 }
@@ -97,7 +99,8 @@ static bool redirect(struct injection *injection)
         !arch_get_stack_pointer(pid, &stack_pointer) ||
         !poke(pid, address_of(injection, "prof_stkptr"), &stack_pointer, sizeof stack_pointer))
         return false;
-    for (const struct poke *next = injection->pokes; next < injection->pokes + injection->poke_count; next++) {
+    for (const struct poke *next = injection->pokes; next < injection->pokes + injection->poke_count;
+         next++) {
         say_debug("poking %zu bytes into %s", next->size, next->variable.name);
         if (!poke(pid, injection->bias + (uintptr_t)next->variable.value, next->bytes, next->size))
             return false;

@@ -24,7 +24,8 @@ static char problem[PATH_MAX + 256];
 static bool find_in(const char *folder, const char *below, char *path)
 {
     char candidate[PATH_MAX];
-    return folder && format_string(candidate, sizeof candidate, "%s%s/" LIBRARY_NAME, folder, below) < PATH_MAX &&
+    return folder &&
+           format_string(candidate, sizeof candidate, "%s%s/" LIBRARY_NAME, folder, below) < PATH_MAX &&
            realpath(candidate, path);
 }
 
@@ -80,14 +81,16 @@ static const char *check(const struct library_file *library)
     if (text_equal(protocol, CONTROL_PROTOCOL))
         return NULL;
     char cause[128];
-    format_string(cause, sizeof cause, "it does not match: it is from %.40s, and this is " CONTROL_PROTOCOL, protocol);
+    format_string(cause, sizeof cause, "it does not match: it is from %.40s, and this is " CONTROL_PROTOCOL,
+                  protocol);
     return complain(library->path, cause);
 }
 
 const char *library_file_open(struct library_file *library, const char *given)
 {
     if (!given && !search(library->path))
-        return "cannot find " LIBRARY_NAME " beside prof, in its prefix, ~/bin or the system's folders; name it with -p";
+        return "cannot find " LIBRARY_NAME
+               " beside prof, in its prefix, ~/bin or the system's folders; name it with -p";
     if (given && !find_in(given, "", library->path) && !realpath(given, library->path))
         return complain(given, strerror(errno));
     struct file_status status = {0};

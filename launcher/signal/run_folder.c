@@ -45,9 +45,11 @@ static int make_control(struct run_folder *folder)
     int fd = sys_open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
         return fd;
-    static const char zeros[2 * sizeof *folder->control]; /* with room for a recording's first page, as a trial */
+    static const char
+        zeros[2 * sizeof *folder->control]; /* with room for a recording's first page, as a trial */
     int error = flock(fd, LOCK_EX) != 0 ? -errno : sys_write_all(fd, zeros, sizeof zeros);
-    if (!error && !(folder->control = sys_map(sizeof *folder->control, PROT_READ | PROT_WRITE, MAP_SHARED, fd)))
+    if (!error &&
+        !(folder->control = sys_map(sizeof *folder->control, PROT_READ | PROT_WRITE, MAP_SHARED, fd)))
         error = -ENODEV;
     if (error)
         close(fd);
@@ -70,11 +72,12 @@ static int make_folder(void *context, const char *private_folder)
 int run_folder_create(struct run_folder *folder, struct window *window)
 {
     *folder = (struct run_folder){.window = window};
-    return scratch_make(
-        &(struct scratch_choice){.preferred = getenv("TMPDIR"), .in_memory = true, .make = make_folder, .context = folder});
+    return scratch_make(&(struct scratch_choice){
+        .preferred = getenv("TMPDIR"), .in_memory = true, .make = make_folder, .context = folder});
 }
 
-/* A writer locks its file before it gives it a size, and its mapping keeps the lock until it ends or execs. */
+/* A writer locks its file before it gives it a size, and its mapping keeps the lock until it ends or execs.
+ */
 static bool has_writer(int fd)
 {
     return flock(fd, LOCK_SH | LOCK_NB) != 0;

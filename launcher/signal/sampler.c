@@ -1,4 +1,5 @@
-/* The launcher's side of the signal sampler: it gets the library into the command, and minds the run folder. */
+/* The launcher's side of the signal sampler: it gets the library into the command, and minds the run folder.
+ */
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,8 @@ static const char *path_to_preload(struct arena *arena)
         return run.library.path;
     const char *link = arena_format(arena, "%s/libprofile.so", run.folder.path);
     if (strpbrk(link, ": ") || symlink(run.library.path, link) != 0)
-        fail("cannot preload %s: its path holds a space or a colon; move it, or name a copy with -p", run.library.path);
+        fail("cannot preload %s: its path holds a space or a colon; move it, or name a copy with -p",
+             run.library.path);
     return link;
 }
 
@@ -68,7 +70,8 @@ static const char *set_up(struct session *session)
         fail("%s", problem);
     int error = run_folder_create(&run.folder, &session->window);
     if (error)
-        return arena_format(&session->arena, "no temporary folder can be written (%s); set TMPDIR", strerror(-error));
+        return arena_format(&session->arena, "no temporary folder can be written (%s); set TMPDIR",
+                            strerror(-error));
     atexit(clean_up);
     say_debug("the library is %s, and the run folder %s", run.library.path, run.folder.path);
     run.preload = path_to_preload(&session->arena);
@@ -199,8 +202,9 @@ static void end(struct session *session)
     ATOMIC_STORE(&run.folder.control->stopped, 1);
     run_folder_scan(&run.folder);
     if (!run.folder.found)
-        profile_add_note(&session->window.raw, "Sampling never started: the command ended before main, or does not "
-                                               "start through libc. --sampler ptrace needs no main.");
+        profile_add_note(&session->window.raw,
+                         "Sampling never started: the command ended before main, or does not "
+                         "start through libc. --sampler ptrace needs no main.");
 }
 
 const struct sampler signal_sampler_injected = {.kind = SAMPLER_SIGNAL,

@@ -14,7 +14,7 @@ lint:
 	@$(MAKE) -s -k -j$$(nproc) tidy
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 

@@ -91,7 +91,8 @@ static const char *find_item(const char *list, const char *wanted, size_t *lengt
     while (list && *list) {
         size_t size = strcspn(list, ": ");
         const char *tail = list + size - MIN_OF(size, name_length);
-        if (size >= name_length && strncmp(tail, name, name_length) == 0 && (tail == list || tail[-1] == '/')) {
+        if (size >= name_length && strncmp(tail, name, name_length) == 0 &&
+            (tail == list || tail[-1] == '/')) {
             found = list;
             *length = size;
         }
@@ -124,8 +125,9 @@ static void remove_item(struct environment *environment, const char *name, const
     else if (found == list)
         environment_set(environment, name, found + length + 1);
     else
-        environment_set(environment, name,
-                        arena_format(environment->arena, "%.*s%s", (int)(found - list - 1), list, found + length));
+        environment_set(
+            environment, name,
+            arena_format(environment->arena, "%.*s%s", (int)(found - list - 1), list, found + length));
 }
 
 void environment_add_preload(struct environment *environment, const char *library)

@@ -38,7 +38,8 @@ const char *proc_command_line(struct arena *arena, char *const *words)
     for (; words && *words && length < sizeof line; words++) {
         bool plain = **words && !(*words)[strcspn(*words, " \t\n'\"\\$`;&|<>()*?")];
         const char *quote = plain ? "" : strchr(*words, '\'') ? "\"" : "'";
-        length += format_string(line + length, sizeof line - length, "%s%s%s%s", length ? " " : "", quote, *words, quote);
+        length += format_string(line + length, sizeof line - length, "%s%s%s%s", length ? " " : "", quote,
+                                *words, quote);
     }
     return arena_format(arena, "%s%s", line, length < sizeof line ? "" : "...");
 }

@@ -32,7 +32,8 @@ static int make_in(const struct scratch_choice *choice, const char *parent)
     uint32_t user = (uint32_t)SYS(geteuid);
     if (*parent != '/' && SYS(getcwd, here, sizeof here) < 0)
         return -ENOENT;
-    if (format_string(folder, sizeof folder, "%s%s%s/prof-%u", here, *here ? "/" : "", parent, user) >= sizeof folder)
+    if (format_string(folder, sizeof folder, "%s%s%s/prof-%u", here, *here ? "/" : "", parent, user) >=
+        sizeof folder)
         return -ENAMETOOLONG;
     int error = -ENOENT;
     /* Another prof may remove the folder, empty, between any two of these steps. */
@@ -63,7 +64,8 @@ int scratch_make(const struct scratch_choice *choice)
         if ((error = make_in(choice, others[i])) != 0)
             continue;
         if (first_error && !choice->quiet)
-            say("cannot use the temporary folder %s: %s; using %s", preferred, sys_error_text(first_error), others[i]);
+            say("cannot use the temporary folder %s: %s; using %s", preferred, sys_error_text(first_error),
+                others[i]);
         return 0;
     }
     return first_error ? first_error : error;
@@ -103,7 +105,8 @@ static bool is_abandoned_run(const char *path)
     struct file_status status;
     /* A launcher locks its control file before it gives it a size. */
     if (sys_stat(control, &status) != 0 || !status.size)
-        return sys_stat(path, &status) == 0 && status.modified_ns + SETTLING_S * NS_PER_S < sys_clock_ns(CLOCK_REALTIME);
+        return sys_stat(path, &status) == 0 &&
+               status.modified_ns + SETTLING_S * NS_PER_S < sys_clock_ns(CLOCK_REALTIME);
     int fd = sys_open(control, O_RDONLY, 0);
     bool unlocked = fd >= 0 && SYS(flock, fd, LOCK_SH | LOCK_NB) == 0;
     sys_close(fd);
@@ -152,7 +155,8 @@ static int save_in(void *context, const char *folder)
     struct arena arena = {0};
     struct out *out = ARENA_NEW(&arena, struct out, 1);
     out_init(out, fd);
-    report_write_profrec(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena}, out);
+    report_write_folded(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena},
+                         out);
     int error = out_flush(out);
     sys_close(fd);
     arena_free(&arena);

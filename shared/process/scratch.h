@@ -13,7 +13,8 @@ struct scratch_choice {
     bool quiet;
 };
 
-/* Tries the temporary folders in turn, and says why if TMPDIR was of no use. Returns 0 or a negative errno. */
+/* Tries the temporary folders in turn, and says why if TMPDIR was of no use. Returns 0 or a negative errno.
+ */
 int scratch_make(const struct scratch_choice *choice);
 /* Removes what dead launchers and reported processes have left in a private folder. */
 void scratch_sweep(const char *private_folder);

@@ -153,9 +153,10 @@ void recording_reader_collect(struct recording_reader *reader, struct recording_
     reader->string_bytes = 0;
     /* The command and whatever lives on are named even without a sample, and the command comes first. */
     const struct recording_process *owner = recording_reader_owner(reader);
-    bool is_command = sink->profile->processes.count == 1 ||
-                      (owner && sink->reserved && sink->profile->processes.items[sink->reserved].pid == owner->pid &&
-                       ATOMIC_LOAD(&header->ending) != ENDING_EXEC);
+    bool is_command =
+        sink->profile->processes.count == 1 ||
+        (owner && sink->reserved && sink->profile->processes.items[sink->reserved].pid == owner->pid &&
+         ATOMIC_LOAD(&header->ending) != ENDING_EXEC);
     if (owner && (reader->lives_on || is_command))
         translate_process(&work, (uint32_t)((const uint8_t *)owner - reader->bytes));
 

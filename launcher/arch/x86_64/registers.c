@@ -22,5 +22,6 @@ bool arch_get_stack_pointer(int pid, uintptr_t *stack_pointer)
 bool arch_is_at_breakpoint(int pid, uintptr_t address)
 {
     struct user_regs_struct registers;
-    return ptrace(PTRACE_GETREGS, pid, NULL, &registers) == 0 && registers.rip == address + arch_breakpoint.size;
+    return ptrace(PTRACE_GETREGS, pid, NULL, &registers) == 0 &&
+           registers.rip == address + arch_breakpoint.size;
 }
