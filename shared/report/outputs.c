@@ -20,11 +20,11 @@ static const struct format {
     [FORMAT_FOLDED] = {report_write_folded},
     [FORMAT_STACKS] = {report_write_stacks, .timeline = true},
 
-    [FORMAT_HTML] = {NULL, .detailed = true, .timeline = true},
-    [FORMAT_SVG] = {NULL},
-    [FORMAT_PPROF] = {NULL, .detailed = true, .binary = true},
-    [FORMAT_SPEEDSCOPE] = {NULL, .timeline = true},
-    [FORMAT_JSON] = {NULL, .timeline = true},
+    [FORMAT_HTML] = {report_write_html, .detailed = true, .timeline = true},
+    [FORMAT_SVG] = {report_write_svg},
+    [FORMAT_PPROF] = {report_write_pprof, .detailed = true, .binary = true},
+    [FORMAT_SPEEDSCOPE] = {report_write_speedscope, .timeline = true},
+    [FORMAT_JSON] = {report_write_json, .timeline = true},
 
     [FORMAT_PROFREC] = {NULL, .detailed = true, .binary = true},
 };

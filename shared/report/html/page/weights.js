@@ -1,0 +1,151 @@
+// The time of each node, function and line within the chosen threads and range.
+
+import { data, EVENT, eventSpan, functions, sites, TALLY, threads, tree } from "./model.js";
+import { derived, SELECTION, state } from "./state.js";
+
+/** @typedef {{time: number, samples: number, waiting: number, oldTime: number, oldSamples: number}} Amount */
+
+/** @returns {Amount} */
+export function noAmount() {
+    return { time: 0, samples: 0, waiting: 0, oldTime: 0, oldSamples: 0 };
+}
+
+/** Amounts by index. A measure that this profile lacks has no array, which spares large ones much work. */
+export class Amounts {
+    /** @param {number} count */
+    constructor(count) {
+        const column = () => new Float64Array(count);
+        this.time = column();
+        this.samples = column();
+        this.waiting = data.realTime ? column() : null;
+        this.old = isComparing() ? { time: column(), samples: column() } : null;
+    }
+
+    columns() {
+        return [this.time, this.samples, this.waiting, this.old?.time, this.old?.samples].filter((c) => !!c);
+    }
+
+    /** @param {number} index */
+    has(index) {
+        return this.time[index] > 0 || (this.old !== null && this.old.time[index] > 0);
+    }
+
+    /** @param {number} index @param {Amount} amount */
+    addTo(index, amount) {
+        amount.time += this.time[index];
+        amount.samples += this.samples[index];
+        if (this.waiting) amount.waiting += this.waiting[index];
+        if (this.old) {
+            amount.oldTime += this.old.time[index];
+            amount.oldSamples += this.old.samples[index];
+        }
+        return amount;
+    }
+
+    /** @param {number} index */
+    at(index) {
+        return this.addTo(index, noAmount());
+    }
+}
+
+/** The baseline has other threads and another timeline, so only whole runs are compared. */
+export function isComparing() {
+    return data.baseline !== undefined && !state.threads && !state.range;
+}
+
+/** @param {number} thread */
+export function isThreadChosen(thread) {
+    const choice = state.threads;
+    return !choice || choice === `thread ${thread}` || choice === `process ${threads[thread].process}`;
+}
+
+/** How much of each tally's time lies in the range. @param {import("./state.js").TimeRange} range */
+function timesWithin(range) {
+    const times = new Float64Array(data.tallies.length / TALLY.size);
+    for (let event = 0; event < data.events.length; event += EVENT.size) {
+        const { start, end, time } = eventSpan(event);
+        const overlap = Math.min(end, range.end) - Math.max(start, range.start);
+        if (overlap > 0) times[data.events[event + EVENT.tally]] += (time * overlap) / (end - start);
+    }
+    return times;
+}
+
+/** @param {number} waiting */
+function isActivityChosen(waiting) {
+    return state.activity !== (waiting ? "running" : "waiting");
+}
+
+function selfAmounts() {
+    const self = new Amounts(tree.count);
+    const chosen = threads.map((_, thread) => isThreadChosen(thread));
+    const within = state.range && timesWithin(state.range);
+    for (let at = 0, tallies = data.tallies; at < tallies.length; at += TALLY.size) {
+        const node = tallies[at + TALLY.node],
+            whole = tallies[at + TALLY.time];
+        const time = within ? within[at / TALLY.size] : whole;
+        if (!chosen[tallies[at + TALLY.thread]] || !isActivityChosen(tallies[at + TALLY.waiting])) continue;
+        self.time[node] += time;
+        self.samples[node] += tallies[at + TALLY.samples] * (whole ? time / whole : 0);
+        if (self.waiting && tallies[at + TALLY.waiting]) self.waiting[node] += time;
+    }
+    for (let at = 0, tallies = data.baseline ?? []; self.old && at < tallies.length; at += TALLY.size) {
+        if (!isActivityChosen(tallies[at + TALLY.waiting])) continue;
+        self.old.time[tallies[at + TALLY.node]] += tallies[at + TALLY.time];
+        self.old.samples[tallies[at + TALLY.node]] += tallies[at + TALLY.samples];
+    }
+    return self;
+}
+
+export const byNode = derived(SELECTION, () => {
+    const self = selfAmounts(),
+        total = new Amounts(tree.count),
+        own = self.columns();
+    total.columns().forEach((column, i) => {
+        column.set(own[i]);
+        for (let node = tree.count - 1; node > 0; node--) column[tree.parent[node]] += column[node];
+    });
+    return { self, total, whole: total.at(0) };
+});
+
+/** @param {Amounts} amounts by node @param {ArrayLike<number>} keys by node @param {number} count of keys */
+function sumByKey(amounts, keys, count) {
+    const sums = new Amounts(count),
+        from = amounts.columns();
+    sums.columns().forEach((column, i) => {
+        const source = from[i];
+        for (let node = 0; node < tree.count; node++) if (keys[node]) column[keys[node]] += source[node];
+    });
+    return sums;
+}
+
+/**
+ * The time of the stacks that hold each key. A stack that holds a key twice counts once.
+ * @param {(node: number) => number} keyOf 0 for none @param {number} count of keys
+ */
+export function totalsByKey(keyOf, count) {
+    const outermost = new Int32Array(tree.count),
+        coveredUntil = new Int32Array(count);
+    for (let node = 1; node < tree.count; node++) {
+        const key = keyOf(node);
+        if (!key || node < coveredUntil[key]) continue;
+        outermost[node] = key;
+        coveredUntil[key] = tree.end[node];
+    }
+    return sumByKey(byNode().total, outermost, count);
+}
+
+export const byFunction = derived(SELECTION, () => {
+    const total = totalsByKey((node) => tree.fn[node], functions.length);
+    const present = [...functions.keys()].filter((fn) => total.has(fn));
+    return { self: sumByKey(byNode().self, tree.fn, functions.length), total, present };
+});
+
+/** A line's self time takes in the callees that have no lines, since it is the nearest place to look. */
+export const bySite = derived(SELECTION, () => {
+    const nearest = new Int32Array(tree.count);
+    for (let node = 1; node < tree.count; node++)
+        nearest[node] = sites[tree.site[node]].line ? tree.site[node] : nearest[tree.parent[node]];
+    const total = totalsByKey((node) => tree.site[node], sites.length);
+    const present = [...sites.keys()].filter((site) => sites[site].line && total.time[site] > 0);
+    return { self: sumByKey(byNode().self, nearest, sites.length), total, present };
+});

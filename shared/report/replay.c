@@ -1,0 +1,103 @@
+#include "shared/report/replay.h"
+
+struct replay {
+    const struct profile *profile;
+    struct replay_groups events, tallies; /* by thread */
+    struct {
+        uint64_t weight_ns, samples;
+    } * given; /* so far, by tally */
+};
+
+typedef uint32_t group_of(const struct profile *profile, uint32_t index);
+
+static struct replay_groups make_groups(struct arena *arena, const struct profile *profile, uint32_t first,
+                                        uint32_t end, group_of *group, uint32_t group_count)
+{
+    struct replay_groups groups = {ARENA_NEW(arena, uint32_t, end),
+                                   ARENA_NEW(arena, uint32_t, group_count + 2)};
+    for (uint32_t i = first; i < end; i++)
+        groups.starts[group(profile, i) + 2]++;
+    for (uint32_t i = 2; i < group_count + 2; i++)
+        groups.starts[i] += groups.starts[i - 1];
+    for (uint32_t i = first; i < end; i++)
+        groups.items[groups.starts[group(profile, i) + 1]++] = i;
+    return groups;
+}
+
+static uint32_t thread_of_tally(const struct profile *profile, uint32_t tally)
+{
+    return profile->tallies.items[tally].thread;
+}
+
+static uint32_t thread_of_event(const struct profile *profile, uint32_t event)
+{
+    return thread_of_tally(profile, profile->events.items[event].tally);
+}
+
+static uint32_t process_of_thread(const struct profile *profile, uint32_t thread)
+{
+    return profile->threads.items[thread].process;
+}
+
+struct replay_groups replay_threads_by_process(struct arena *arena, const struct profile *profile)
+{
+    return make_groups(arena, profile, 0, profile->threads.count, process_of_thread,
+                       profile->processes.count);
+}
+
+struct replay *replay_prepare(struct arena *arena, const struct profile *profile)
+{
+    struct replay *replay = ARENA_NEW(arena, struct replay, 1);
+    uint32_t threads = profile->threads.count;
+    replay->profile = profile;
+    replay->events = make_groups(arena, profile, 0, profile->events.count, thread_of_event, threads);
+    replay->tallies = make_groups(arena, profile, 1, profile->tallies.count, thread_of_tally, threads);
+    replay->given = arena_alloc(arena, profile->tallies.count, sizeof *replay->given);
+    return replay;
+}
+
+bool replay_has_samples(const struct replay *replay, uint32_t thread)
+{
+    return replay->tallies.starts[thread] < replay->tallies.starts[thread + 1];
+}
+
+static bool take_from_group(const struct replay_groups *groups, uint32_t group, uint32_t *done,
+                            uint32_t *item)
+{
+    uint32_t at = groups->starts[group] + *done;
+    if (at == groups->starts[group + 1])
+        return false;
+    ++*done;
+    *item = groups->items[at];
+    return true;
+}
+
+/* Cuts the step down to what is left of its tally. Returns whether that is anything. */
+static bool draw_from_tally(struct replay *replay, uint32_t tally, struct replay_step *step)
+{
+    step->tally = &replay->profile->tallies.items[tally];
+    step->weight_ns = MIN_OF(step->weight_ns, step->tally->weight_ns - replay->given[tally].weight_ns);
+    step->samples = MIN_OF(step->samples, step->tally->samples - replay->given[tally].samples);
+    replay->given[tally].weight_ns += step->weight_ns;
+    replay->given[tally].samples += step->samples;
+    return step->weight_ns || step->samples;
+}
+
+bool replay_next(struct replay_walk *walk, struct replay_step *step)
+{
+    struct replay *replay = walk->replay;
+    uint32_t index;
+    while (take_from_group(&replay->events, walk->thread, &walk->events_done, &index)) {
+        const struct profile_event *event = &replay->profile->events.items[index];
+        *step = (struct replay_step){
+            .weight_ns = event->weight_ns, .samples = 1, .timed = true, .end_ns = event->end_ns};
+        if (draw_from_tally(replay, event->tally, step))
+            return true;
+    }
+    while (take_from_group(&replay->tallies, walk->thread, &walk->tallies_done, &index)) {
+        *step = (struct replay_step){.weight_ns = UINT64_MAX, .samples = UINT64_MAX};
+        if (draw_from_tally(replay, index, step))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,32 @@
+/* A profile's samples, thread by thread in the order of time. The timeline can be missing or fall short, so
+ * what it lacks follows at the end: the steps of a tally always add up to the tally. */
+#pragma once
+
+#include "shared/profile/profile.h"
+
+struct replay_step {
+    const struct profile_tally *tally;
+    uint64_t weight_ns, samples;
+    bool timed;      /* one sample of the timeline, rather than the rest of a tally */
+    uint64_t end_ns; /* if timed */
+};
+
+/* Walks one thread: start from {.replay = replay, .thread = thread}. Each thread can be walked once. */
+struct replay_walk {
+    struct replay *replay;
+    uint32_t thread;
+    uint32_t events_done, tallies_done;
+};
+
+struct replay *replay_prepare(struct arena *arena, const struct profile *profile);
+bool replay_has_samples(const struct replay *replay, uint32_t thread);
+bool replay_next(struct replay_walk *walk, struct replay_step *step);
+
+/* Indexes sorted by group: those of group G are items[starts[G]] up to items[starts[G + 1]], in their order.
+ */
+struct replay_groups {
+    uint32_t *items, *starts;
+};
+
+/* The threads of each process. */
+struct replay_groups replay_threads_by_process(struct arena *arena, const struct profile *profile);

@@ -1,0 +1,172 @@
+/* The parts of the format writers whose edges a real run seldom reaches. tests/e2e has the real readers. */
+#include <string.h>
+
+#include "shared/report/escape.h"
+#include "shared/report/replay.h"
+#include "shared/report/report.h"
+#include "tests/unit/unit.h"
+
+static struct {
+    struct out out;
+    char text[1 << 22];
+    size_t size;
+} captured;
+
+static int capture(struct out *out, const char *bytes, size_t size)
+{
+    (void)out;
+    assert_true(captured.size + size < sizeof captured.text);
+    memcpy(captured.text + captured.size, bytes, size);
+    captured.size += size;
+    return 0;
+}
+
+static struct out *begin_capture(void)
+{
+    out_init(&captured.out, -1);
+    captured.out.drain = capture;
+    captured.size = 0;
+    return &captured.out;
+}
+
+static const char *end_capture(void)
+{
+    out_flush(&captured.out);
+    captured.text[captured.size] = '\0';
+    return captured.text;
+}
+
+static const char *escaped(void (*escape)(struct out *, const char *), const char *text)
+{
+    escape(begin_capture(), text);
+    return end_capture();
+}
+
+static const char *written(void (*write)(const struct report *, struct out *), const struct profile *profile,
+                           const struct profile *baseline)
+{
+    struct arena arena = {0};
+    struct settings settings;
+    settings_init(&settings);
+    write(&(struct report){.profile = profile, .baseline = baseline, .settings = &settings, .arena = &arena},
+          begin_capture());
+    arena_free(&arena);
+    return end_capture();
+}
+
+static void assert_holds(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("no %s in %s", part, text);
+}
+
+/* main calls work, into which step is inlined. Of three samples in step and one in main, the timeline has
+ * two. */
+static void build_example(struct profile *profile)
+{
+    profile_init(profile);
+    uint32_t process =
+        profile_add_process(profile, (struct profile_process){.pid = 7, .executable = "/bin/app"});
+    uint32_t thread = profile_add_thread(profile, (struct profile_thread){process, 7, "app"});
+    uint32_t module = profile_add_module(profile, (struct profile_module){.path = "/bin/app"});
+    profile_add_mapping(profile, (struct profile_mapping){process, module, 1000, 2000, .bias = 1000});
+    const char *names[] = {"main", "work", "step"};
+    uint32_t stack = 0;
+    for (int i = 0; i < 3; i++) {
+        uint32_t function =
+            profile_add_function(profile, (struct profile_function){names[i], .module = module});
+        struct profile_frame frame = {i ? 20 : 10, module, function, .inlined = i == 2};
+        stack = profile_add_node(profile, stack, profile_add_frame(profile, frame));
+    }
+    uint32_t in_step = profile_add_tally(profile, (struct profile_tally){thread, stack, false, 300, 3});
+    uint32_t in_main = profile_add_tally(profile, (struct profile_tally){thread, 1, false, 100, 1});
+    profile_add_event(profile, (struct profile_event){100, 100, in_main});
+    profile_add_event(profile, (struct profile_event){200, 100, in_step});
+}
+
+TEST(json_strings_stay_text)
+{
+    assert_string_equal(escaped(escape_json, "a\"\\</script>é"), "\"a\\\"\\\\\\u003c/script>é\"");
+    assert_string_equal(escaped(escape_json, "\n\xff\xe2\x80\xa8"),
+                        "\"\\\\x0a\\\\xff\\\\xe2\\\\x80\\\\xa8\"");
+    assert_string_equal(escaped(escape_json_verbatim, "\n\x01\xff"), "\"\\n\\u0001\\\\xff\"");
+}
+
+TEST(xml_gets_only_characters_that_it_allows)
+{
+    assert_string_equal(escaped(escape_xml, "]]>&\"é"), "]]&#62;&#38;&#34;é");
+    assert_string_equal(escaped(escape_xml, "\x1b\xef\xbf\xbf\xed\xa0\x80"),
+                        "\\x1b\\xef\\xbf\\xbf\\xed\\xa0\\x80");
+}
+
+TEST(replay_gives_no_more_than_the_tallies)
+{
+    struct profile profile;
+    build_example(&profile);
+    for (uint64_t end_ns = 300; end_ns < 1000; end_ns += 100)
+        profile_add_event(&profile, (struct profile_event){end_ns, 150, 1});
+    struct replay_walk walk = {.replay = replay_prepare(&profile.arena, &profile), .thread = 1};
+    uint64_t weight_ns = 0, samples = 0;
+    for (struct replay_step step; replay_next(&walk, &step); samples += step.samples)
+        weight_ns += step.weight_ns;
+    assert_int_equal(weight_ns, 400);
+    assert_int_equal(samples, 4);
+    profile_free(&profile);
+}
+
+TEST(raw_json_has_loaded_addresses_once_and_rebuilt_maps)
+{
+    struct profile profile;
+    build_example(&profile);
+    assert_string_equal(
+        written(report_write_json, &profile, NULL),
+        "{\"exe\":\"/bin/app\",\"pid\":7,\"maps\":\"000003e8-000007d0 r-xp 00000000 00:00 0 /bin/app\\n\","
+        "\"samples\":[\n[1010],\n[1020,1010],\n[1020,1010],\n[1020,1010]],\"children\":[]}\n");
+    profile_free(&profile);
+}
+
+TEST(speedscope_adds_what_the_timeline_lacks_and_says_so)
+{
+    struct profile profile;
+    build_example(&profile);
+    const char *text = written(report_write_speedscope, &profile, NULL);
+    assert_holds(text, "\"weights\":[100,100,200]");
+    assert_holds(text, "\"endValue\":400,\"name\":\"app (7), the last 0.2 us not in time order\"");
+    profile_free(&profile);
+}
+
+TEST(every_writer_takes_a_blank_profile_and_the_deepest_stack)
+{
+    struct profile blank, deep;
+    profile_init(&blank);
+    build_example(&deep);
+    uint32_t stack = 0;
+    for (int i = 0; i < PROFILE_MAX_DEPTH; i++)
+        stack = profile_add_node(&deep, stack, 1);
+    profile_add_tally(&deep, (struct profile_tally){1, stack, false, 100, 1});
+    profile_add_tally(&deep, (struct profile_tally){1, 0, true, 100, 1});
+    const struct profile *profiles[] = {&blank, &deep};
+    for (int i = 0; i < 4; i++) {
+        const struct profile *profile = profiles[i % 2], *baseline = i < 2 ? NULL : profiles[1 - i % 2];
+        assert_holds(written(report_write_html, profile, baseline), "</html>\n");
+        assert_holds(written(report_write_svg, profile, baseline), "</svg>\n");
+        assert_holds(written(report_write_speedscope, profile, baseline), "\"activeProfileIndex\":0}\n");
+        assert_holds(written(report_write_json, profile, baseline), "\"children\":[]}\n");
+        assert_memory_equal(written(report_write_pprof, profile, baseline), "\x1f\x8b", 2);
+    }
+    profile_free(&deep);
+    profile_free(&blank);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(json_strings_stay_text),
+        cmocka_unit_test(xml_gets_only_characters_that_it_allows),
+        cmocka_unit_test(replay_gives_no_more_than_the_tallies),
+        cmocka_unit_test(raw_json_has_loaded_addresses_once_and_rebuilt_maps),
+        cmocka_unit_test(speedscope_adds_what_the_timeline_lacks_and_says_so),
+        cmocka_unit_test(every_writer_takes_a_blank_profile_and_the_deepest_stack),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
