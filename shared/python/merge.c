@@ -2,13 +2,10 @@
 
 #include <string.h>
 
-/* A thread has a state in each interpreter that it is inside of. */
-enum { MOST_STATES = 4 };
-
 /* One walk through the frames of all of a thread's states. */
 struct chain {
     const struct python_merge *merge;
-    uint64_t states[MOST_STATES];
+    uint64_t states[PYTHON_MOST_STATES];
     unsigned state_count, started;
     struct python_walk walk;
 };
@@ -34,35 +31,6 @@ bool python_stack_may_hold_frames(const struct python_runtime *runtime, const st
         if (python_runtime_holds(runtime, address_of(stack->frames[i])))
             return true;
     return !stack->whole;
-}
-
-static bool is_running_state(const struct python_merge *merge, uint64_t state)
-{
-    if (!python_thread_matches(merge->runtime, merge->memory, state, merge->thread))
-        return false;
-    struct python_walk walk;
-    struct python_frame frame;
-    python_walk_start(&walk, merge->runtime, merge->memory, state);
-    return python_walk_next(&walk, &frame) || walk.state == PYTHON_WALK_BROKEN;
-}
-
-static void find_states(struct chain *chain)
-{
-    const struct python_merge *merge = chain->merge;
-    uint64_t finalizing = python_finalizing_thread(merge->runtime, merge->memory);
-    uint64_t known = *merge->last_state;
-    if (finalizing && finalizing != known)
-        return;
-    bool several = python_has_subinterpreters(merge->runtime, merge->memory);
-    if (known && !several && is_running_state(merge, known)) {
-        chain->states[chain->state_count++] = known;
-        return;
-    }
-    struct python_threads threads = {.runtime = merge->runtime, .memory = merge->memory};
-    for (uint64_t state;
-         chain->state_count < (several ? MOST_STATES : 1) && (state = python_threads_next(&threads));)
-        if (is_running_state(merge, state))
-            *merge->last_state = chain->states[chain->state_count++] = state;
 }
 
 static bool chain_next(struct chain *chain, struct python_frame *frame)
@@ -202,7 +170,8 @@ static bool weave_frames(struct weave *weave, struct chain *chain, size_t frame_
 void python_merge_frames(const struct python_merge *merge, struct unwind_result *stack)
 {
     struct chain chain = {.merge = merge};
-    find_states(&chain);
+    chain.state_count =
+        python_find_states(merge->runtime, merge->memory, merge->thread, merge->last_state, chain.states);
     size_t frame_count = count_sound_frames(chain, stack->capacity);
     if (!frame_count)
         return;

@@ -15,7 +15,7 @@ struct python_merge {
     struct python_memory *memory;
     struct recording *recording; /* gets the labels */
     struct python_thread_key thread;
-    uint64_t *last_state; /* kept by the caller for this thread, 0 at first: it saves a search */
+    uint64_t *last_state; /* as for python_find_states */
 };
 
 /* Whether the stack can have Python frames at all. */

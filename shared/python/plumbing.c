@@ -1,5 +1,6 @@
 #include "shared/python/plumbing.h"
 
+#include "shared/base/text.h"
 #include "shared/profile/copy.h"
 
 struct rewrite {
@@ -32,8 +33,7 @@ static bool is_eval_call(const struct profile *profile, uint32_t node)
 {
     while (profile_frame_at(profile, node)->inlined)
         node = profile->nodes.items[node].parent;
-    const struct profile_function *function = profile_function_at(profile, node);
-    return function->kind == FUNCTION_NATIVE && python_is_plumbing(function->name);
+    return text_equal(profile_function_at(profile, node)->name, "_PyEval_EvalFrameDefault");
 }
 
 static void survey(struct rewrite *rewrite, const struct profile *profile)

@@ -1,44 +1,13 @@
 #include "shared/python/threads.h"
 
+#include "shared/python/walk.h"
+
 enum { MOST_STEPS = 1 << 15, STATUS_ACTIVE = 1 << 4 };
 
 static uint64_t read_word(const struct python_runtime *runtime, struct python_memory *memory,
                           uint64_t address)
 {
     return python_read_number(memory, address, runtime->layout.word_size);
-}
-
-uint64_t python_threads_next(struct python_threads *threads)
-{
-    const struct python_runtime *runtime = threads->runtime;
-    const struct python_offsets *at = &runtime->layout.at;
-    struct python_memory *memory = threads->memory;
-    if (threads->state)
-        threads->state = read_word(runtime, memory, threads->state + at->thread_next);
-    while (threads->steps < MOST_STEPS) {
-        uint64_t link = threads->steps++ ? threads->interpreter + at->interpreter_next
-                                         : runtime->address + at->runtime_interpreters;
-        if (threads->state)
-            return threads->state;
-        threads->interpreter = read_word(runtime, memory, link);
-        if (threads->interpreter)
-            threads->state = read_word(runtime, memory, threads->interpreter + at->interpreter_threads);
-        else
-            threads->steps = MOST_STEPS;
-    }
-    return threads->state = 0;
-}
-
-bool python_has_subinterpreters(const struct python_runtime *runtime, struct python_memory *memory)
-{
-    const struct python_offsets *at = &runtime->layout.at;
-    uint64_t newest = read_word(runtime, memory, runtime->address + at->runtime_interpreters);
-    return newest && read_word(runtime, memory, newest + at->interpreter_next);
-}
-
-uint64_t python_finalizing_thread(const struct python_runtime *runtime, struct python_memory *memory)
-{
-    return read_word(runtime, memory, runtime->address + runtime->layout.at.runtime_finalizing);
 }
 
 bool python_thread_matches(const struct python_runtime *runtime, struct python_memory *memory, uint64_t state,
@@ -60,4 +29,44 @@ bool python_thread_holds_gil(const struct python_runtime *runtime, struct python
         return python_read_number(memory, state + at->thread_status, 1) & STATUS_ACTIVE;
     return read_word(runtime, memory, runtime->address + at->runtime_gil_holder) == state &&
            python_read_number(memory, runtime->address + at->runtime_gil_locked, 4) == 1;
+}
+
+static bool is_running_state(const struct python_runtime *runtime, struct python_memory *memory,
+                             uint64_t state, struct python_thread_key key)
+{
+    if (!python_thread_matches(runtime, memory, state, key))
+        return false;
+    struct python_walk walk;
+    struct python_frame frame;
+    python_walk_start(&walk, runtime, memory, state);
+    return python_walk_next(&walk, &frame) || walk.state == PYTHON_WALK_BROKEN;
+}
+
+unsigned python_find_states(const struct python_runtime *runtime, struct python_memory *memory,
+                            struct python_thread_key key, uint64_t *last_state,
+                            uint64_t states[PYTHON_MOST_STATES])
+{
+    const struct python_offsets *at = &runtime->layout.at;
+    /* The thread that shuts the interpreter down frees the states and frames of all the others. */
+    uint64_t finalizing = read_word(runtime, memory, runtime->address + at->runtime_finalizing);
+    if (finalizing) {
+        states[0] = finalizing;
+        return finalizing == *last_state && is_running_state(runtime, memory, finalizing, key);
+    }
+    uint64_t interpreter = read_word(runtime, memory, runtime->address + at->runtime_interpreters);
+    bool several = interpreter && read_word(runtime, memory, interpreter + at->interpreter_next);
+    states[0] = *last_state;
+    if (*last_state && !several && is_running_state(runtime, memory, *last_state, key))
+        return 1;
+
+    unsigned count = 0, steps = 0;
+    for (; interpreter && count < PYTHON_MOST_STATES && steps < MOST_STEPS; steps++) {
+        uint64_t state = read_word(runtime, memory, interpreter + at->interpreter_threads);
+        while (state && ++steps < MOST_STEPS && !is_running_state(runtime, memory, state, key))
+            state = read_word(runtime, memory, state + at->thread_next);
+        if (state && steps < MOST_STEPS)
+            *last_state = states[count++] = state;
+        interpreter = read_word(runtime, memory, interpreter + at->interpreter_next);
+    }
+    return count;
 }

@@ -4,6 +4,7 @@
 
 #include "shared/base/hash.h"
 #include "shared/profile/copy.h"
+#include "shared/python/plumbing.h"
 #include "shared/symbols/module.h"
 #include "shared/symbols/perf_map.h"
 
@@ -268,6 +269,7 @@ void names_resolve(struct names *names, const struct profile *raw, struct names_
     profile_copy_samples(&naming.copy);
     profile_copy_facts(named, raw);
     arena_free(&naming.scratch);
+    python_hide_plumbing(named, names->settings ? (enum python_mode)names->settings->python : PYTHON_MIXED);
 }
 
 void names_free(struct names *names)
