@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/python/sampler.h"
 #include "launcher/run/session.h"
 #include "shared/base/say.h"
 
@@ -49,9 +50,24 @@ static const char *why_not_library(enum executable_kind kind)
     }
 }
 
+static void choose_python(struct session *session)
+{
+    if (!session->command)
+        session->pid = session->settings->pid;
+    const char *refusal = try_sampler(session, &python_sampler);
+    if (refusal && session->command)
+        fail("cannot profile %s: %s", session->command->words[0], refusal);
+    if (refusal)
+        fail("cannot attach to %d: %s", session->pid, refusal);
+}
+
 void sampler_choose(struct session *session)
 {
     struct command *command = session->command;
+    if (session->settings->sampler == SAMPLER_PYTHON) {
+        choose_python(session);
+        return;
+    }
     if (!command)
         fail("attaching is not built yet");
     const char *refusal = why_not_library(command->kind);

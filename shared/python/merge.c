@@ -191,3 +191,10 @@ void python_merge_frames(const struct python_merge *merge, struct unwind_result 
     if (!stack->depth)
         take_natives(&weave, 1);
 }
+
+void python_note_unsupported(const struct python_runtime *runtime, struct recording *recording)
+{
+    char line[PYTHON_EXPLANATION_SIZE];
+    python_explain_unsupported(runtime, line);
+    recording_add_note(recording, line);
+}

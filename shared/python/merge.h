@@ -24,3 +24,6 @@ bool python_stack_may_hold_frames(const struct python_runtime *runtime, const st
 /* `stack` must have its stack pointers, which mean nothing afterwards. While the interpreter is halfway
  * through linking a frame, the stack is left as it is. */
 void python_merge_frames(const struct python_merge *merge, struct unwind_result *stack);
+
+/* Tells the report why an interpreter's frames are missing. */
+void python_note_unsupported(const struct python_runtime *runtime, struct recording *recording);

@@ -145,8 +145,9 @@ void python_runtime_free(struct python_runtime *runtime)
     cache_free(&runtime->eval_callers);
 }
 
-void python_explain_unsupported(const struct python_runtime *runtime, char *buffer, size_t size)
+void python_explain_unsupported(const struct python_runtime *runtime, char line[PYTHON_EXPLANATION_SIZE])
 {
-    format_string(buffer, size, "cannot read the frames of Python %s: prof knows CPython 3.%u to 3.%u",
-                  runtime->version, PYTHON_OLDEST_MINOR, PYTHON_NEWEST_MINOR);
+    format_string(line, PYTHON_EXPLANATION_SIZE,
+                  "cannot read the frames of Python %s: prof knows CPython 3.%u to 3.%u", runtime->version,
+                  PYTHON_OLDEST_MINOR, PYTHON_NEWEST_MINOR);
 }

@@ -29,8 +29,9 @@ enum python_finding python_runtime_find(struct python_runtime *runtime, struct p
                                         uint64_t start);
 void python_runtime_free(struct python_runtime *runtime);
 
+enum { PYTHON_EXPLANATION_SIZE = 128 };
 /* The line that tells the user of an unsupported version. */
-void python_explain_unsupported(const struct python_runtime *runtime, char *buffer, size_t size);
+void python_explain_unsupported(const struct python_runtime *runtime, char line[PYTHON_EXPLANATION_SIZE]);
 
 static inline bool python_runtime_holds(const struct python_runtime *runtime, uint64_t address)
 {

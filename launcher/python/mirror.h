@@ -1,0 +1,30 @@
+/* A copy of those parts of another process's memory that were read lately. Following pointers costs a system
+ * call a step; but the next walk will go much where the last one went, so all of that is fetched in one. */
+#pragma once
+
+#include "launcher/python/remote.h"
+#include "shared/base/arena.h"
+#include "shared/python/memory.h"
+
+struct mirror {
+    /* Reads from the copy. What that lacks is fetched on the spot, and planned for from then on. */
+    struct python_memory memory;
+    unsigned shown; /* which copy is read */
+    bool missed;    /* since the last mirror_renew, something was fetched on the spot */
+
+    struct python_remote *remote;
+    struct arena *arena;
+    unsigned copies;
+    VECTOR(struct mirror_span) spans;
+    uint32_t in_use; /* the rest keep their buffers, for later */
+    uint32_t age, cost;
+    uint16_t hints[128]; /* by page: where its span may be */
+};
+
+/* With two copies, the same memory can be had as it was at two moments. */
+void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena, unsigned copies);
+/* Drops what it holds. Before the next read, each copy must be planned and the transfer finished. */
+void mirror_renew(struct mirror *mirror);
+void mirror_plan(struct mirror *mirror, unsigned copy, struct python_transfer *transfer);
+/* All of that, for a mirror with one copy. */
+void mirror_refresh(struct mirror *mirror);

@@ -1,0 +1,191 @@
+/* The Python sampler's schedule, and the tree of processes that it follows. */
+#include "launcher/python/sampler.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "launcher/python/target.h"
+#include "shared/base/say.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+#define SPIN_NS (20 * NS_PER_US)  /* a shorter sleep would overshoot */
+#define LONGEST_TURN_NS NS_PER_MS /* before the session gets to look at signals and limits */
+#define SHORTEST_SURVEY_PERIOD_NS NS_PER_MS
+#define LONGEST_SURVEY_PERIOD_NS (200 * NS_PER_MS)
+enum { PERIOD_PER_SURVEY_COST = 50 };
+
+static struct {
+    struct target *targets;
+    uint64_t next_round_ns, next_survey_ns;
+    bool found_any, told_unsupported;
+} state;
+
+/* Through the vDSO: at the highest rates, two system calls a round would show. */
+static uint64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+/* Returns 0 or a negative errno. */
+static int follow(struct session *session, int pid)
+{
+    struct target **link = &state.targets;
+    while (*link && (*link)->remote.pid != pid)
+        link = &(*link)->next;
+    int error = 0;
+    if (!*link)
+        *link = target_open(session, pid, &error);
+    return error;
+}
+
+struct family {
+    struct session *session;
+    struct arena arena;
+    int pid;
+};
+
+static void follow_children_of_thread(void *context, const char *tid)
+{
+    struct family *family = context;
+    const char *path = arena_format(&family->arena, "/proc/%d/task/%s/children", family->pid, tid);
+    char text[8192];
+    const char *next = text;
+    if (sys_read_file(path, text, sizeof text) <= 0)
+        return;
+    for (uint64_t pid; text_take_number(&next, 10, &pid) && *next++ == ' ';)
+        follow(family->session, (int)pid);
+}
+
+static void follow_children(struct session *session, int pid)
+{
+    struct family family = {.session = session, .pid = pid};
+    sys_list_folder(arena_format(&family.arena, "/proc/%d/task", pid), follow_children_of_thread, &family);
+    arena_free(&family.arena);
+}
+
+/* After an exec the process goes on as a new target. */
+static void drop_ended_images(struct session *session)
+{
+    for (struct target **link = &state.targets, *target; (target = *link);) {
+        if (!python_remote_is_gone(&target->remote)) {
+            link = &target->next;
+            continue;
+        }
+        int error;
+        struct target *successor = target_open(session, target->remote.pid, &error);
+        if (successor && python_remote_is_gone(&successor->remote)) {
+            target_close(successor);
+            successor = NULL;
+        }
+        if (successor)
+            successor->next = target->next;
+        else if (target->remote.pid == session->pid && !session->command)
+            session->target_gone = true;
+        *link = successor ? successor : target->next;
+        target_close(target);
+    }
+}
+
+static const char *explain_unsupported(struct session *session, const struct target *target)
+{
+    char line[PYTHON_EXPLANATION_SIZE];
+    python_explain_unsupported(&target->runtime, line);
+    return arena_copy_string(&session->arena, line);
+}
+
+static void survey(struct session *session, uint64_t now_ns)
+{
+    drop_ended_images(session);
+    for (struct target *target = state.targets; target; target = target->next) {
+        target_survey(target, now_ns);
+        state.found_any |= target->finding != PYTHON_ABSENT;
+        if (target->finding == PYTHON_UNSUPPORTED && !state.told_unsupported) {
+            say("%s", explain_unsupported(session, target));
+            state.told_unsupported = true;
+        }
+        if (!session->settings->no_children)
+            follow_children(session, target->remote.pid);
+    }
+    uint64_t period_ns = (clock_ns() - now_ns) * PERIOD_PER_SURVEY_COST;
+    state.next_survey_ns =
+        now_ns + MIN_OF(MAX_OF(period_ns, SHORTEST_SURVEY_PERIOD_NS), LONGEST_SURVEY_PERIOD_NS);
+}
+
+/* Returns the time at its end. */
+static uint64_t take_round(uint64_t now_ns, bool late)
+{
+    struct recording *first = NULL;
+    for (struct target *target = state.targets; target; target = target->next) {
+        if (target->finding != PYTHON_FOUND)
+            continue;
+        first = first ? first : &target->recording;
+        target_sample(target, now_ns);
+    }
+    uint64_t end_ns = clock_ns();
+    if (first) {
+        recording_count(first, COUNTER_COST_NS, end_ns - now_ns);
+        recording_count(first, COUNTER_LATE, late);
+    }
+    return end_ns;
+}
+
+static uint64_t poll_sampler(struct session *session, uint64_t now_ns)
+{
+    const struct settings *settings = session->settings;
+    uint64_t interval_ns = (uint64_t)settings->interval_us * NS_PER_US,
+             turn_end_ns = now_ns + LONGEST_TURN_NS;
+    uint64_t most_samples = settings->samples ? (uint64_t)settings->samples : UINT64_MAX;
+    if (now_ns >= state.next_survey_ns)
+        survey(session, now_ns);
+    now_ns = clock_ns();
+    do {
+        if (now_ns < state.next_round_ns) {
+            now_ns = clock_ns();
+            continue;
+        }
+        bool late = state.next_round_ns && now_ns > state.next_round_ns + interval_ns;
+        state.next_round_ns = (late || !state.next_round_ns ? now_ns : state.next_round_ns) + interval_ns;
+        now_ns = take_round(now_ns, late);
+    } while (now_ns < turn_end_ns && state.next_round_ns < now_ns + SPIN_NS &&
+             session->samples_taken < most_samples);
+    return state.next_round_ns;
+}
+
+static const char *begin(struct session *session)
+{
+    if (session->settings->clock == CLOCK_KIND_USER)
+        return "the python sampler cannot tell user time from system time; use -0 or -2";
+    int error = follow(session, session->pid);
+    if (error == -ENOENT || error == -ESRCH)
+        return "there is no such process";
+    if (error)
+        return arena_format(&session->arena,
+                            "its memory cannot be read: %s; that takes the same rights as ptrace",
+                            sys_error_text(error));
+    prctl(PR_SET_TIMERSLACK, 1L);
+    if (session->command)
+        return NULL;
+
+    struct target *target = state.targets;
+    target_survey(target, clock_ns());
+    if (target->finding == PYTHON_FOUND)
+        return NULL;
+    const char *refusal = target->finding == PYTHON_ABSENT ? "it holds no Python interpreter"
+                                                           : explain_unsupported(session, target);
+    target_close(target);
+    state.targets = NULL;
+    return arena_format(&session->arena, "%s; use --sampler auto", refusal);
+}
+
+static void end(struct session *session)
+{
+    if (!state.found_any && session->command && !command_failed_to_exec(session->command))
+        say("no Python interpreter was seen in the command; use --sampler auto for other programs");
+}
+
+const struct sampler python_sampler = {
+    .kind = SAMPLER_PYTHON, .begin = begin, .poll = poll_sampler, .end = end};
