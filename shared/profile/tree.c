@@ -30,17 +30,8 @@ static void merge_nodes(struct tree *tree, const struct profile *profile, const 
     arena_free(&scratch);
 }
 
-void tree_build(struct tree *tree, struct arena *arena, const struct profile *profile, const uint32_t *keys,
-                uint32_t key_count)
+static void sum_and_link(struct tree *tree)
 {
-    *tree = (struct tree){.nodes = ARENA_NEW(arena, struct tree_node, profile->nodes.count),
-                          .count = 1,
-                          .by_stack = ARENA_NEW(arena, uint32_t, profile->nodes.count)};
-    merge_nodes(tree, profile, keys, key_count);
-    for (uint32_t i = 1; i < profile->tallies.count; i++) {
-        const struct profile_tally *tally = &profile->tallies.items[i];
-        tree->nodes[tree->by_stack[tally->stack]].self_ns += tally->weight_ns;
-    }
     for (uint32_t i = tree->count - 1; i > 0; i--) {
         struct tree_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
         node->total_ns += node->self_ns;
@@ -53,6 +44,20 @@ void tree_build(struct tree *tree, struct arena *arena, const struct profile *pr
     tree->nodes[0].total_ns += tree->nodes[0].self_ns;
 }
 
+void tree_build(struct tree *tree, struct arena *arena, const struct profile *profile, const uint32_t *keys,
+                uint32_t key_count)
+{
+    *tree = (struct tree){.nodes = ARENA_NEW(arena, struct tree_node, profile->nodes.count),
+                          .count = 1,
+                          .by_stack = ARENA_NEW(arena, uint32_t, profile->nodes.count)};
+    merge_nodes(tree, profile, keys, key_count);
+    for (uint32_t i = 1; i < profile->tallies.count; i++) {
+        const struct profile_tally *tally = &profile->tallies.items[i];
+        tree->nodes[tree->by_stack[tally->stack]].self_ns += tally->weight_ns;
+    }
+    sum_and_link(tree);
+}
+
 void tree_build_by_function(struct tree *tree, struct arena *arena, const struct profile *profile)
 {
     uint32_t *keys = ARENA_NEW(arena, uint32_t, profile->frames.count);
@@ -60,6 +65,27 @@ void tree_build_by_function(struct tree *tree, struct arena *arena, const struct
         keys[i] = profile->frames.items[i].function;
     tree_build(tree, arena, profile, keys, profile->functions.count);
     tree_sort_by_weight(tree, arena);
+}
+
+uint32_t tree_builder_child(struct tree_builder *builder, uint32_t parent, uint32_t key)
+{
+    if (!builder->nodes.count)
+        VECTOR_PUSH(builder->arena, &builder->nodes);
+    uint32_t *place = map_place(&builder->index, builder->arena, (uint64_t)parent << 32 | key);
+    if (!*place) {
+        *place = builder->nodes.count;
+        *VECTOR_PUSH(builder->arena, &builder->nodes) = (struct tree_node){.parent = parent, .key = key};
+    }
+    return *place;
+}
+
+void tree_builder_finish(struct tree_builder *builder, struct tree *tree)
+{
+    if (!builder->nodes.count)
+        VECTOR_PUSH(builder->arena, &builder->nodes);
+    *tree = (struct tree){.nodes = builder->nodes.items, .count = builder->nodes.count};
+    sum_and_link(tree);
+    tree_sort_by_weight(tree, builder->arena);
 }
 
 static void sort_children(struct tree *tree, struct arena *arena, sort_compare *compare)

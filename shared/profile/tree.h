@@ -24,6 +24,19 @@ void tree_build_by_function(struct tree *tree, struct arena *arena, const struct
 void tree_sort_by_key(struct tree *tree, struct arena *arena);
 void tree_sort_by_weight(struct tree *tree, struct arena *arena);
 
+/* For trees of other shapes. Set `arena`, add nodes and their self time, and finish; `by_stack` stays NULL.
+ */
+struct tree_builder {
+    struct arena *arena;
+    VECTOR(struct tree_node) nodes;
+    struct map index;
+};
+
+/* The child of `parent` with that key, made if it is new. */
+uint32_t tree_builder_child(struct tree_builder *builder, uint32_t parent, uint32_t key);
+/* The children come heaviest first. */
+void tree_builder_finish(struct tree_builder *builder, struct tree *tree);
+
 /* A depth-first walk without recursion, which meets each node but node 0 twice: on the way down, and when
  * it leaves. Start from {.tree = tree}. */
 struct tree_walk {

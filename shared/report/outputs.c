@@ -6,7 +6,10 @@
 #include "shared/base/say.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
+#include "shared/profile/copy.h"
+#include "shared/profile/diff.h"
 #include "shared/profile/filter.h"
+#include "shared/profile/groups.h"
 #include "shared/report/deliver.h"
 #include "shared/report/paths.h"
 
@@ -16,7 +19,7 @@ static const struct format {
     bool timeline;
     bool binary;
 } formats[FORMAT_PROFREC + 1] = {
-    [FORMAT_TEXT] = {report_write_folded},
+    [FORMAT_TEXT] = {report_write_text},
     [FORMAT_FOLDED] = {report_write_folded},
     [FORMAT_STACKS] = {report_write_stacks, .timeline = true},
 
@@ -26,7 +29,7 @@ static const struct format {
     [FORMAT_SPEEDSCOPE] = {report_write_speedscope, .timeline = true},
     [FORMAT_JSON] = {report_write_json, .timeline = true},
 
-    [FORMAT_PROFREC] = {NULL, .detailed = true, .binary = true},
+    [FORMAT_PROFREC] = {report_write_profrec, .detailed = true, .binary = true},
 };
 
 /* 1 or 2 for standard output or error, else 0. */
@@ -53,6 +56,26 @@ static void add_output(struct outputs *outputs, const char *given)
         (struct output){.pattern = pattern, .format = format ? format : FORMAT_TEXT};
 }
 
+static const char *read_groups(struct outputs *outputs, const char *path)
+{
+    struct arena *arena = &outputs->arena;
+    struct groups *groups = ARENA_NEW(arena, struct groups, 1);
+    if (text_equal(path, SETTINGS_BUILTIN_GROUPS)) {
+        groups_builtin(groups, arena);
+        outputs->groups = groups;
+        return NULL;
+    }
+    char *bytes;
+    size_t size;
+    int error = arena_read_file(arena, path, GROUPS_MAX_BYTES, &bytes, &size);
+    if (error)
+        return arena_format(arena, "cannot read the groups in %s: %s", path,
+                            error == -EFBIG ? "it is larger than 1 MiB" : sys_error_text(error));
+    const char *problem = groups_parse(groups, arena, path, bytes, size);
+    outputs->groups = problem ? NULL : groups;
+    return problem;
+}
+
 const char *outputs_prepare(struct outputs *outputs)
 {
     const struct settings *settings = outputs->settings;
@@ -60,7 +83,9 @@ const char *outputs_prepare(struct outputs *outputs)
         add_output(outputs, settings->outputs.items[i]);
     if (!outputs->list.count)
         add_output(outputs, "--");
-    return NULL;
+    if (settings->fail_above_percent >= 0 && !settings->diff)
+        return "--fail-above needs --diff OLD, the profile to compare with";
+    return settings->groups ? read_groups(outputs, settings->groups) : NULL;
 }
 
 static const char *expand(struct outputs *outputs, const struct output *output)
@@ -196,6 +221,17 @@ static bool write_output(struct outputs *outputs, struct output *output, const s
     return !error;
 }
 
+static void add_to_whole_run(struct outputs *outputs, const struct profile *named)
+{
+    if (!outputs->whole_run) {
+        outputs->whole_run = ARENA_NEW(&outputs->arena, struct profile, 1);
+        profile_init(outputs->whole_run);
+        profile_copy_facts(outputs->whole_run, named);
+    }
+    profile_copy_samples(&(struct profile_copy){.from = named, .to = outputs->whole_run});
+    outputs->whole_run->events.count = 0;
+}
+
 /* A closed pipe and the limit on file size raise signals that would end the process, which may not be ours.
  * They are blocked while we write, and those that we raised are taken back. */
 bool outputs_write(struct outputs *outputs, const struct profile *named)
@@ -210,12 +246,37 @@ bool outputs_write(struct outputs *outputs, const struct profile *named)
     while (SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
         continue;
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if (outputs->baseline && outputs->settings->fail_above_percent >= 0)
+        add_to_whole_run(outputs, named);
     return all_well;
+}
+
+int outputs_final_status(struct outputs *outputs, int status)
+{
+    const struct settings *settings = outputs->settings;
+    if (!outputs->whole_run)
+        return status;
+    struct names_detail detail = detail_of(settings, FORMAT_TEXT);
+    struct profile old, new;
+    profile_init(&old);
+    profile_init(&new);
+    struct diff diff;
+    diff_build(&diff, &new.arena, filter_profile(outputs->baseline, settings, detail, &old),
+               filter_profile(outputs->whole_run, settings, detail, &new));
+    const char *regression = diff_find_regression(&diff, &new.arena, settings->fail_above_percent);
+    if (regression)
+        say("regression: %s (--fail-above %.1f%%)", regression, settings->fail_above_percent);
+    profile_free(&new);
+    profile_free(&old);
+    return regression && !status ? OUTPUTS_STATUS_REGRESSION : status;
 }
 
 void outputs_free(struct outputs *outputs)
 {
+    if (outputs->whole_run)
+        profile_free(outputs->whole_run);
     arena_free(&outputs->arena);
+    outputs->whole_run = NULL;
     outputs->list = (__typeof__(outputs->list)){0};
     outputs->groups = NULL;
 }

@@ -25,6 +25,7 @@ struct outputs {
     struct arena arena;
     VECTOR(struct output) list;
     const struct groups *groups;
+    struct profile *whole_run; /* all windows together, kept for --fail-above */
 };
 
 /* Settles formats and paths (against today's working directory) and reads the --groups file. It touches no
@@ -45,4 +46,10 @@ struct names_detail outputs_need_detail(const struct outputs *outputs);
 /* Filters the profile and writes one window's report to every output. It says on stderr what failed, and
  * returns whether all went well. */
 bool outputs_write(struct outputs *outputs, const struct profile *named);
+
+enum { OUTPUTS_STATUS_REGRESSION = 123 };
+
+/* After the last report: the status to exit with, given the command's (0 if there is none). It judges
+ * --fail-above, and says on stderr what regressed; the command's own failure comes first. */
+int outputs_final_status(struct outputs *outputs, int status);
 void outputs_free(struct outputs *outputs);

@@ -1,0 +1,106 @@
+#include "shared/profile/diff.h"
+
+#include "shared/base/hash.h"
+
+enum { STANDARD_ERRORS = 3 };
+
+/* Returns the row of each function, counted from 1. */
+static uint32_t *match_rows(struct diff *diff, struct arena *arena, struct map *rows,
+                            const struct profile *profile)
+{
+    uint32_t *row_of = ARENA_NEW(arena, uint32_t, profile->functions.count);
+    for (uint32_t i = 1; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        uint32_t *row = map_place(rows, arena, hash_string(0, function->name));
+        if (!*row) {
+            *VECTOR_PUSH(arena, &diff->functions) =
+                (struct diff_function){.name = function->name, .unnamed = function->kind == FUNCTION_UNNAMED};
+            *row = diff->functions.count;
+        }
+        row_of[i] = *row;
+    }
+    return row_of;
+}
+
+static uint64_t add_side(struct diff *diff, struct arena *arena, struct map *rows,
+                         const struct profile *profile, bool is_new)
+{
+    const uint32_t *row_of = match_rows(diff, arena, rows, profile);
+    struct arena scratch = {0};
+    uint32_t *keys = ARENA_NEW(&scratch, uint32_t, profile->frames.count), count = diff->functions.count;
+    for (uint32_t i = 0; i < profile->frames.count; i++)
+        keys[i] = row_of[profile->frames.items[i].function];
+    struct tree tree;
+    tree_build(&tree, &scratch, profile, keys, count + 1);
+    const uint64_t *totals = tree_totals_by_key(&tree, &scratch, count + 1);
+    struct diff_function *functions = diff->functions.items;
+    for (uint32_t i = 0; i < count; i++)
+        *(is_new ? &functions[i].new_total_ns : &functions[i].old_total_ns) = totals[i + 1];
+    for (const struct tree_node *node = tree.nodes; node < tree.nodes + tree.count; node++)
+        if (node->key)
+            *(is_new ? &functions[node->key - 1].new_self_ns : &functions[node->key - 1].old_self_ns) +=
+                node->self_ns;
+    uint64_t total_ns = tree.nodes[0].total_ns;
+    arena_free(&scratch);
+    return total_ns;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return MAX_OF(a, b) - MIN_OF(a, b);
+}
+
+static int most_changed_first(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct diff_function *first = a, *second = b;
+    int order = sort_order(distance(second->old_self_ns, second->new_self_ns),
+                           distance(first->old_self_ns, first->new_self_ns));
+    return order ? order : sort_order(second->new_self_ns, first->new_self_ns);
+}
+
+void diff_build(struct diff *diff, struct arena *arena, const struct profile *old, const struct profile *new)
+{
+    *diff = (struct diff){.old_sample_ns = summary_sample_ns(old), .new_sample_ns = summary_sample_ns(new)};
+    struct map rows = {0};
+    diff->old_ns = add_side(diff, arena, &rows, old, false);
+    diff->new_ns = add_side(diff, arena, &rows, new, true);
+    sort_items(arena, diff->functions.items, diff->functions.count, sizeof *diff->functions.items,
+               most_changed_first, NULL);
+}
+
+bool diff_is_significant(const struct diff *diff, uint64_t old_ns, uint64_t new_ns)
+{
+    /* If nothing changed, both estimate one time; the coarser profile's zero then still has an error. */
+    double old_step = (double)diff->old_sample_ns, new_step = (double)diff->new_sample_ns;
+    double variance = (double)old_ns * new_step + (double)new_ns * old_step;
+    double change = (double)distance(old_ns, new_ns);
+    return change > MAX_OF(old_step, new_step) &&
+           change * change > STANDARD_ERRORS * STANDARD_ERRORS * variance;
+}
+
+static const char *describe_growth(const struct diff *diff, struct arena *arena, const char *what,
+                                   uint64_t old_ns, uint64_t new_ns, double percent)
+{
+    if (new_ns <= old_ns || !diff_is_significant(diff, old_ns, new_ns) ||
+        100 * (double)(new_ns - old_ns) <= percent * (double)diff->old_ns)
+        return NULL;
+    const char *text = arena_format(arena, "%s grew from %.3f s to %.3f s", what, summary_seconds(old_ns),
+                                    summary_seconds(new_ns));
+    return diff->old_ns ? arena_format(arena, "%s, by %.1f%% of the old total", text,
+                                       summary_percent(new_ns - old_ns, diff->old_ns))
+                        : text;
+}
+
+const char *diff_find_regression(const struct diff *diff, struct arena *arena, double percent)
+{
+    for (uint32_t i = 0; i < diff->functions.count; i++) {
+        const struct diff_function *row = &diff->functions.items[i];
+        const char *growth = row->unnamed ? NULL
+                                          : describe_growth(diff, arena, row->name, row->old_self_ns,
+                                                            row->new_self_ns, percent);
+        if (growth)
+            return growth;
+    }
+    return describe_growth(diff, arena, "the total", diff->old_ns, diff->new_ns, percent);
+}

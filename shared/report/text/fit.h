@@ -1,0 +1,12 @@
+/* Fitting printable text into terminal columns. */
+#pragma once
+
+#include "shared/base/arena.h"
+
+unsigned fit_width(const char *text);
+/* How many bytes from the start fit. */
+size_t fit_prefix(const char *text, unsigned width);
+/* Shortens a name by what tells least: template arguments, then outer scopes, then its middle. */
+const char *fit_name(struct arena *arena, const char *name, unsigned width);
+/* Shortens other text at its end. */
+const char *fit_start(struct arena *arena, const char *text, unsigned width);

@@ -1,0 +1,162 @@
+/* Where the time is spent: by function, by source line and by module. */
+#include <inttypes.h>
+
+#include "shared/base/hash.h"
+#include "shared/base/text.h"
+#include "shared/report/text/ranking.h"
+#include "shared/report/text/sections.h"
+
+enum { FUNCTION_ROWS = 10, LINE_ROWS = 8, MODULE_ITEMS = 5, SOLE_CALLER_PERCENT = 95 };
+
+static int busier_first(const void *a, const void *b, const void *context)
+{
+    const struct summary_function *functions = context;
+    const struct summary_function *first = &functions[*(const uint32_t *)a];
+    const struct summary_function *second = &functions[*(const uint32_t *)b];
+    int order = sort_order(second->self_ns, first->self_ns);
+    return order ? order : sort_order(second->total_ns, first->total_ns);
+}
+
+/* For each function, the one that called it for most of its self time (or, with none, of its total time), and
+ * how much that is. A function's calls of itself are looked through. */
+static const struct rank *find_main_callers(struct page *page, const bool *wanted)
+{
+    const struct tree *tree = &page->summary.tree;
+    struct ranking calls = {.arena = page->arena};
+    uint32_t *callers = ARENA_NEW(page->arena, uint32_t, tree->count);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const struct tree_node *node = &tree->nodes[i];
+        bool recursive = tree->nodes[node->parent].key == node->key;
+        callers[i] = recursive ? callers[node->parent] : tree->nodes[node->parent].key;
+        uint64_t ns = page->summary.functions[node->key].self_ns ? node->self_ns
+                      : recursive                                ? 0
+                                                                 : node->total_ns;
+        if (wanted[node->key] && ns)
+            ranking_add(&calls, (uint64_t)node->key << 32 | callers[i], callers[i], ns)->member = node->key;
+    }
+    arena_discard(page->arena, callers, tree->count * sizeof *callers);
+    struct rank *best = ARENA_NEW(page->arena, struct rank, page->profile->functions.count);
+    for (uint32_t i = 0; i < calls.rows.count; i++)
+        if (calls.rows.items[i].ns > best[calls.rows.items[i].member].ns)
+            best[calls.rows.items[i].member] = calls.rows.items[i];
+    return best;
+}
+
+static void add_function(struct table *table, uint32_t index, const struct rank *caller)
+{
+    struct page *page = table->page;
+    const struct profile *profile = page->profile;
+    const struct summary_function *sums = &page->summary.functions[index];
+    const char *caller_name = caller->item ? label_of_function(profile, caller->item) : "";
+    double part = summary_percent(caller->ns, sums->self_ns ? sums->self_ns : sums->total_ns);
+    if (caller->item && part < SOLE_CALLER_PERCENT)
+        caller_name = PAGE_FORMAT(page, "%s %.0f%%", caller_name, part);
+    table_add(table, page_heat(page, sums->self_ns), page_share(page, sums->self_ns));
+    table_add(table, STYLE_PLAIN, page_share(page, sums->total_ns));
+    table_add(table, STYLE_PLAIN, page_seconds(page, sums->self_ns));
+    table_add(table, STYLE_PLAIN,
+              profile->facts.sampler == SAMPLER_PYTHON ? PAGE_FORMAT(page, "%" PRIu64, sums->samples) : "");
+    table_add(table, page_heat(page, sums->self_ns) ? STYLE_STRONG : STYLE_PLAIN,
+              label_of_function(profile, index));
+    table_add(table, STYLE_FAINT, profile->modules.items[profile->functions.items[index].module].name);
+    table_add(table, STYLE_PLAIN, caller_name);
+}
+
+void section_functions(struct page *page)
+{
+    uint32_t all = page->profile->functions.count, count = 0;
+    const struct summary_function *sums = page->summary.functions;
+    uint32_t *order = ARENA_NEW(page->arena, uint32_t, all);
+    for (uint32_t i = 0; i < all; i++)
+        if (page->report->settings->limit ? sums[i].total_ns : sums[i].self_ns)
+            order[count++] = i;
+    sort_items(page->arena, order, count, sizeof *order, busier_first, sums);
+
+    uint32_t shown = MIN_OF(count, page_rows(page, FUNCTION_ROWS)), others = 0;
+    bool *wanted = ARENA_NEW(page->arena, bool, all);
+    for (uint32_t i = 0; i < shown; i++)
+        wanted[order[i]] = true;
+    const struct rank *callers = find_main_callers(page, wanted);
+    struct table table = {.page = page,
+                          .columns = {{"self", COLUMN_NUMBER},
+                                      {"total", COLUMN_NUMBER},
+                                      {"seconds", COLUMN_NUMBER},
+                                      {"samples", COLUMN_NUMBER},
+                                      {"function", COLUMN_NAME},
+                                      {"module", COLUMN_LABEL},
+                                      {"main caller", COLUMN_ASIDE}}};
+    for (uint32_t i = 0; i < shown; i++)
+        add_function(&table, order[i], &callers[order[i]]);
+    out_char(page->out, '\n');
+    table_write(&table);
+
+    uint64_t rest_ns = 0;
+    for (uint32_t i = shown; i < count && sums[order[i]].self_ns; i++, others++)
+        rest_ns += sums[order[i]].self_ns;
+    if (!others)
+        return;
+    page_put(page, STYLE_FAINT,
+             PAGE_FORMAT(page, " %5s in %s (--limit N)", page_share(page, rest_ns),
+                         label_of_count(page->arena, others, "other function")));
+    out_char(page->out, '\n');
+}
+
+void section_lines(struct page *page)
+{
+    const struct profile *profile = page->profile;
+    if (page->report->settings->lines != CHOICE_ON)
+        return;
+    struct ranking lines = {.arena = page->arena};
+    for (uint32_t i = 1; i < profile->tallies.count; i++) {
+        const struct profile_tally *tally = &profile->tallies.items[i];
+        const struct profile_frame *frame = profile_frame_at(profile, tally->stack);
+        uint64_t key = hash_add(hash_pair(frame->function, frame->line), (uintptr_t)frame->file);
+        if (frame->line)
+            ranking_add(&lines, key, tally->stack, tally->weight_ns);
+    }
+    ranking_sort(&lines);
+    struct table table = {.page = page,
+                          .columns = {{"self", COLUMN_NUMBER},
+                                      {"seconds", COLUMN_NUMBER},
+                                      {"line", COLUMN_NAME},
+                                      {"function", COLUMN_ASIDE}}};
+    for (uint32_t i = 0; i < MIN_OF(lines.rows.count, page_rows(page, LINE_ROWS)); i++) {
+        const struct profile_frame *frame = profile_frame_at(profile, lines.rows.items[i].item);
+        const char *file = *frame->file ? frame->file : profile->functions.items[frame->function].file;
+        table_add_share_and_seconds(&table, lines.rows.items[i].ns);
+        table_add(&table, STYLE_PLAIN, PAGE_FORMAT(page, "%s:%u", text_base_name(file), frame->line));
+        table_add(&table, STYLE_PLAIN, label_of_function(profile, frame->function));
+    }
+    page_heading(page, "Hot lines");
+    table_write(&table);
+    if (!lines.rows.count)
+        page_paragraph(page, STYLE_PLAIN, " ",
+                       "None is known. Lines need debug information (-g), and for native code the launcher.");
+}
+
+void section_modules(struct page *page)
+{
+    const struct profile *profile = page->profile;
+    if (profile->modules.count == 1)
+        return;
+    struct ranking modules = {.arena = page->arena};
+    const char **names = ARENA_NEW(page->arena, const char *, profile->functions.count);
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        names[i] = function->kind == FUNCTION_PYTHON ? "Python code"
+                   : function->module                ? profile->modules.items[function->module].name
+                                                     : "no module";
+        if (page->summary.functions[i].self_ns)
+            ranking_add(&modules, hash_string(0, names[i]), i, page->summary.functions[i].self_ns);
+    }
+    ranking_sort(&modules);
+    uint32_t shown = MIN_OF(modules.rows.count, page_rows(page, MODULE_ITEMS));
+    const char *text = "";
+    for (const struct rank *row = modules.rows.items; shown && row < modules.rows.items + shown; row++)
+        text = PAGE_FORMAT(page, "%s%s%s %s", text, *text ? ", " : "", names[row->item],
+                           page_share(page, row->ns));
+    if (shown < modules.rows.count)
+        text = PAGE_FORMAT(page, "%s, %u more", text, modules.rows.count - shown);
+    out_char(page->out, '\n');
+    page_paragraph(page, STYLE_STRONG, "Modules  ", text);
+}

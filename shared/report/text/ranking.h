@@ -1,0 +1,21 @@
+/* Sums of time by any key, heaviest first. Set `arena` and zero the rest. */
+#pragma once
+
+#include "shared/base/map.h"
+
+struct rank {
+    uint32_t item;            /* the first that was added under its key */
+    uint32_t members, member; /* the caller's own: how many things it pools, and one of them */
+    uint64_t ns, waiting_ns;
+};
+
+struct ranking {
+    struct arena *arena;
+    VECTOR(struct rank) rows;
+    struct map index;
+};
+
+/* The row is valid until the next call. */
+struct rank *ranking_add(struct ranking *ranking, uint64_t key, uint32_t item, uint64_t ns);
+/* Nothing can be added afterwards. */
+void ranking_sort(struct ranking *ranking);
