@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "launcher/run/session.h"
-#include "launcher/saved/saved.h"
 #include "shared/base/sys.h"
 #include "shared/process/scratch.h"
 
@@ -130,7 +129,7 @@ int session_report(struct session *session, bool last)
         session->output_failed = true;
         scratch_rescue(&named, getenv("TMPDIR"), session->pid);
     }
-    int verdict = last ? saved_judge(session->outputs, &named) : 0;
+    int verdict = last ? outputs_final_status(session->outputs, 0) : 0;
     profile_free(&named);
     return verdict;
 }

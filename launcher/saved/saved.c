@@ -1,24 +1,165 @@
 #include "launcher/saved/saved.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "launcher/fail.h"
+#include "launcher/saved/bounds.h"
+#include "launcher/saved/merge.h"
+#include "launcher/saved/profrec_reader.h"
+#include "launcher/saved/text_reader.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/recording/reader.h"
+#include "shared/report/label.h"
+
+enum { HEAD_SIZE = 64 };
+
+/* Files that people may try, though prof cannot read them. */
+static void refuse_other_formats(const char *name, const char *head)
+{
+    static const struct {
+        const char *start, *what;
+    } others[] = {
+        {"\x1F\x8B",
+         "it is compressed, or a pprof file; compressed text can be piped in: zcat FILE | prof -i -"},
+        {"\xFF\xFE", "it is UTF-16 text; save it as UTF-8"},
+        {"\xFE\xFF", "it is UTF-16 text; save it as UTF-8"},
+        {"\177ELF", "it is a program; to profile it, leave out -i"},
+        {"PERFILE", "it is perf's data; prof reads .profrec, folded and stacks files"},
+        {"{\"", "it is JSON; prof reads .profrec, folded and stacks files"},
+        {"<?xml", "it is SVG; prof reads .profrec, folded and stacks files"},
+        {"<!", "it is HTML; prof reads .profrec, folded and stacks files"},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_starts_with(head, others[i].start))
+            fail("cannot read %s: %s", name, others[i].what);
+}
+
+static const char *read_live_recording(const struct saved_source *source, const struct outputs *outputs,
+                                       struct names *names, struct profile *profile)
+{
+    struct profile raw;
+    profile_init(&raw);
+    const char *problem = recording_read_all(source->buffer, source->end, &raw);
+    if (!problem)
+        names_resolve(names, &raw, outputs_need_detail(outputs), profile);
+    profile_free(&raw);
+    return problem;
+}
+
+static void read_profrec(struct saved_source *source, const char *name, const struct outputs *outputs,
+                         struct names *names, struct profile *profile)
+{
+    saved_source_read_all(source, (size_t)SAVED_MAX_PROFREC_MIB << 20);
+    const char *problem = source->error == -EFBIG ? "it is larger than 1 GiB"
+                          : source->error         ? sys_error_text(source->error)
+                          : recording_has_magic(source->buffer, source->end)
+                              ? read_live_recording(source, outputs, names, profile)
+                              : profrec_read(source->buffer, source->end, profile);
+    if (problem)
+        fail("cannot read %s: %s", name, problem);
+}
+
+static void read_text(struct saved_source *source, const char *name, const struct outputs *outputs,
+                      struct profile *profile)
+{
+    refuse_other_formats(name, source->buffer);
+    struct text_input input = {.name = name,
+                               .interval_ns = (uint64_t)outputs->settings->interval_us * NS_PER_US,
+                               .timeline = outputs_need_timeline(outputs)};
+    const char *problem = text_input_read(&input, source, profile);
+    if (problem)
+        fail("%s", problem);
+    if (profile->tallies.count == 1 && text_ends_with(name, ".profrec"))
+        fail("cannot read %s: it is empty", name);
+    profile->facts.clock = (enum clock_kind)outputs->settings->clock;
+}
+
+static const char *name_of(const char *path)
+{
+    return text_equal(path, "-") ? "stdin" : path;
+}
+
+static void load(const char *path, const struct outputs *outputs, struct names *names,
+                 struct profile *profile)
+{
+    const char *name = name_of(path);
+    struct saved_source source = {.fd = name == path ? sys_open(path, O_RDONLY, 0) : STDIN_FILENO};
+    size_t size = source.fd < 0 ? 0 : saved_source_peek(&source, HEAD_SIZE);
+    if (source.fd < 0 || source.error)
+        fail("cannot read %s: %s", name, sys_error_text(source.fd < 0 ? source.fd : source.error));
+    profile_init(profile);
+    if (profrec_has_magic(source.buffer, size) || recording_has_magic(source.buffer, size))
+        read_profrec(&source, name, outputs, names, profile);
+    else
+        read_text(&source, name, outputs, profile);
+    if (name == path)
+        sys_close(source.fd);
+    saved_source_free(&source);
+}
+
+static void load_merged(const struct outputs *outputs, struct names *names, struct profile *profile)
+{
+    const string_list *paths = &outputs->settings->inputs;
+    struct merge merge = {.to = profile};
+    profile_init(profile);
+    for (uint32_t i = 0; i < paths->count; i++) {
+        struct profile part;
+        load(paths->items[i], outputs, names, &part);
+        const char *problem = merge_add(&merge, &part, name_of(paths->items[i]));
+        if (problem)
+            fail("%s", problem);
+        profile_free(&part);
+    }
+    merge_finish(&merge);
+}
+
+static void check_comparable(const struct outputs *outputs, enum clock_kind clock)
+{
+    const struct profile *baseline = outputs->baseline;
+    if (baseline && !merge_is_untimed(baseline) && baseline->facts.clock != clock)
+        fail("cannot compare %s with %s, which holds %s", label_of_clock(clock),
+             name_of(outputs->settings->diff), label_of_clock(baseline->facts.clock));
+}
+
+static void check_one_use_of_stdin(const struct settings *settings)
+{
+    unsigned uses = settings->diff && text_equal(settings->diff, "-");
+    for (uint32_t i = 0; i < settings->inputs.count; i++)
+        uses += text_equal(settings->inputs.items[i], "-");
+    if (uses > 1)
+        fail("stdin (-) can be read only once");
+}
 
 void saved_load_baseline(struct outputs *outputs, struct names *names)
 {
-    (void)names;
-    if (outputs->settings->diff)
-        fail("--diff is not built yet");
+    static struct profile baseline;
+    const struct settings *settings = outputs->settings;
+    check_one_use_of_stdin(settings);
+    if (!settings->diff)
+        return;
+    load(settings->diff, outputs, names, &baseline);
+    outputs->baseline = &baseline;
+    if (!settings->inputs.count)
+        check_comparable(outputs, (enum clock_kind)settings->clock);
 }
 
 int saved_report(struct outputs *outputs, struct names *names)
 {
-    (void)outputs;
-    (void)names;
-    fail("-i is not built yet");
-}
-
-int saved_judge(const struct outputs *outputs, const struct profile *named)
-{
-    (void)outputs;
-    (void)named;
-    return 0;
+    const string_list *paths = &outputs->settings->inputs;
+    struct profile profile;
+    if (paths->count == 1)
+        load(paths->items[0], outputs, names, &profile);
+    else
+        load_merged(outputs, names, &profile);
+    if (!merge_is_untimed(&profile))
+        check_comparable(outputs, profile.facts.clock);
+    if (profile.processes.count > 1 && profile.processes.items[1].pid > 0)
+        outputs->pid = profile.processes.items[1].pid;
+    int status = outputs_write(outputs, &profile) ? outputs_final_status(outputs, 0) : STATUS_FAILED;
+    profile_free(&profile);
+    return status;
 }

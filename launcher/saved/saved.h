@@ -7,5 +7,3 @@
 void saved_load_baseline(struct outputs *outputs, struct names *names);
 /* Reports on the files of -i, and returns the exit status. */
 int saved_report(struct outputs *outputs, struct names *names);
-/* The status that --fail-above asks for, given the last report's profile; 0 if all is well. */
-int saved_judge(const struct outputs *outputs, const struct profile *named);

@@ -1,5 +1,7 @@
 #include "shared/profile/copy.h"
 
+#include "shared/base/hash.h"
+
 uint32_t profile_copy_module(struct profile_copy *copy, uint32_t module)
 {
     if (module && !copy->modules[module])
@@ -22,21 +24,39 @@ uint32_t profile_copy_frame(struct profile_copy *copy, uint32_t frame)
     return copy->frames[frame];
 }
 
-/* Processes and threads keep their order, so their new index is the old one plus a constant. */
+/* Where the index of a task is kept for later copies, or else `unshared`. */
+static uint32_t *place_of_task(struct profile_copy *copy, uint64_t key, const char *name, uint32_t *unshared)
+{
+    if (!copy->joined)
+        return unshared;
+    return map_place(copy->joined, &copy->to->arena,
+                     hash_string(hash_string(key, name), copy->from->facts.host));
+}
+
 static void copy_tasks(struct profile_copy *copy)
 {
     const struct profile *from = copy->from;
-    uint32_t process_shift = copy->to->processes.count - 1;
-    for (uint32_t i = 1; i < from->processes.count; i++)
-        profile_add_process(copy->to, from->processes.items[i]);
+    for (uint32_t i = 1; i < from->processes.count; i++) {
+        struct profile_process process = from->processes.items[i];
+        uint32_t *index = place_of_task(copy, (uint32_t)process.pid, process.name, &copy->processes[i]);
+        if (*index)
+            copy->to->processes.items[*index].pooled += process.pooled;
+        else
+            *index = profile_add_process(copy->to, process);
+        copy->processes[i] = *index;
+    }
     for (uint32_t i = 1; i < from->threads.count; i++) {
         struct profile_thread thread = from->threads.items[i];
-        thread.process += thread.process ? process_shift : 0;
-        profile_add_thread(copy->to, thread);
+        thread.process = copy->processes[thread.process];
+        uint32_t *index = place_of_task(copy, hash_pair(thread.process, (uint32_t)thread.tid), thread.name,
+                                        &copy->threads[i]);
+        if (!*index)
+            *index = profile_add_thread(copy->to, thread);
+        copy->threads[i] = *index;
     }
     for (uint32_t i = 0; i < from->mappings.count; i++) {
         struct profile_mapping mapping = from->mappings.items[i];
-        mapping.process += mapping.process ? process_shift : 0;
+        mapping.process = copy->processes[mapping.process];
         mapping.module = profile_copy_module(copy, mapping.module);
         profile_add_mapping(copy->to, mapping);
     }
@@ -66,9 +86,10 @@ void profile_copy_samples(struct profile_copy *copy)
     struct arena scratch = {0};
     copy->modules = ARENA_NEW(&scratch, uint32_t, from->modules.count);
     copy->frames = ARENA_NEW(&scratch, uint32_t, from->frames.count);
+    copy->processes = ARENA_NEW(&scratch, uint32_t, from->processes.count);
+    copy->threads = ARENA_NEW(&scratch, uint32_t, from->threads.count);
     uint32_t *stacks = ARENA_NEW(&scratch, uint32_t, from->nodes.count);
     uint32_t *tallies = ARENA_NEW(&scratch, uint32_t, from->tallies.count);
-    uint32_t thread_shift = copy->to->threads.count - 1;
 
     copy_tasks(copy);
     for (uint32_t i = 1; i < from->tallies.count; i++) {
@@ -80,7 +101,7 @@ void profile_copy_samples(struct profile_copy *copy)
         if (!tallies[i])
             continue;
         struct profile_tally tally = from->tallies.items[i];
-        tally.thread += tally.thread ? thread_shift : 0;
+        tally.thread = copy->threads[tally.thread];
         tally.stack = stacks[tally.stack];
         tallies[i] = profile_add_tally(copy->to, tally);
     }

@@ -15,8 +15,12 @@ struct profile_copy {
     void *context;
     uint64_t time_shift_ns; /* added to the events */
 
+    /* Optional, and the same for every copy into `to`. With it, a process or thread that has come before,
+     * from the same host with the same id and name, is not added again. */
+    struct map *joined;
+
     /* Private: indexes in `to`, by index in `from`. */
-    uint32_t *modules, *frames;
+    uint32_t *modules, *frames, *processes, *threads;
 };
 
 /* Adds the processes, threads, mappings, tallies, events and notes. Facts are left to the caller. */

@@ -83,8 +83,6 @@ const char *outputs_prepare(struct outputs *outputs)
         add_output(outputs, settings->outputs.items[i]);
     if (!outputs->list.count)
         add_output(outputs, "--");
-    if (settings->fail_above_percent >= 0 && !settings->diff)
-        return "--fail-above needs --diff OLD, the profile to compare with";
     return settings->groups ? read_groups(outputs, settings->groups) : NULL;
 }
 
@@ -228,7 +226,8 @@ static void add_to_whole_run(struct outputs *outputs, const struct profile *name
         profile_init(outputs->whole_run);
         profile_copy_facts(outputs->whole_run, named);
     }
-    profile_copy_samples(&(struct profile_copy){.from = named, .to = outputs->whole_run});
+    profile_copy_samples(
+        &(struct profile_copy){.from = named, .to = outputs->whole_run, .joined = &outputs->whole_run_tasks});
     outputs->whole_run->events.count = 0;
 }
 
@@ -277,6 +276,7 @@ void outputs_free(struct outputs *outputs)
         profile_free(outputs->whole_run);
     arena_free(&outputs->arena);
     outputs->whole_run = NULL;
+    outputs->whole_run_tasks = (struct map){0};
     outputs->list = (__typeof__(outputs->list)){0};
     outputs->groups = NULL;
 }

@@ -26,6 +26,7 @@ struct outputs {
     VECTOR(struct output) list;
     const struct groups *groups;
     struct profile *whole_run; /* all windows together, kept for --fail-above */
+    struct map whole_run_tasks;
 };
 
 /* Settles formats and paths (against today's working directory) and reads the --groups file. It touches no

@@ -1,0 +1,15 @@
+/* What a saved profile may hold, so that a damaged one is refused before it can use up time or memory. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    SAVED_MAX_PROFREC_MIB = 1024,
+    SAVED_MAX_LINE_MIB = 16,
+    SAVED_MAX_NODES = 50 * 1000 * 1000, /* frames of distinct stacks, with common outer parts counted once */
+    SAVED_MAX_EVENTS = 50 * 1000 * 1000,
+    SAVED_MAX_NOTES = 1000,
+};
+
+/* Of the weight in nanoseconds and of the samples, so that sums of two profiles cannot overflow. */
+#define SAVED_MAX_TOTAL (UINT64_C(1) << 62)

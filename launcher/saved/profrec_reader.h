@@ -1,0 +1,8 @@
+/* Reading a finished .profrec, which is untrusted. */
+#pragma once
+
+#include "shared/profile/profile.h"
+
+bool profrec_has_magic(const void *bytes, size_t size);
+/* Fills a fresh profile. Returns NULL, or why the file cannot be read; the text lives in the profile. */
+const char *profrec_read(const void *bytes, size_t size, struct profile *profile);

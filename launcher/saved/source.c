@@ -1,0 +1,71 @@
+#include "launcher/saved/source.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "shared/base/sys.h"
+
+enum { CHUNK_SIZE = 128 * 1024 };
+
+static void read_more(struct saved_source *source)
+{
+    if (source->start) {
+        memmove(source->buffer, source->buffer + source->start, source->end - source->start);
+        source->end -= source->start;
+        source->start = 0;
+    }
+    if (source->capacity - source->end <= CHUNK_SIZE) {
+        size_t larger = 2 * MAX_OF(source->capacity, CHUNK_SIZE);
+        source->buffer = arena_grow(&source->arena, source->buffer, source->capacity, larger);
+        source->capacity = larger;
+    }
+    long count = sys_read_all(source->fd, source->buffer + source->end, CHUNK_SIZE);
+    source->error = (int)MIN_OF(count, 0);
+    source->end += (size_t)MAX_OF(count, 0);
+    source->ended = count < CHUNK_SIZE;
+    source->buffer[source->end] = '\0';
+}
+
+size_t saved_source_peek(struct saved_source *source, size_t size)
+{
+    while (source->end - source->start < size && !source->ended)
+        read_more(source);
+    return source->end - source->start;
+}
+
+void saved_source_read_all(struct saved_source *source, size_t limit)
+{
+    struct file_status status;
+    if ((sys_fstat(source->fd, &status) == 0 && status.size > limit) ||
+        saved_source_peek(source, limit + 1) > limit)
+        source->error = -EFBIG;
+}
+
+char *saved_source_line(struct saved_source *source, size_t limit, size_t *length)
+{
+    if (!saved_source_peek(source, 1) || source->error)
+        return NULL;
+    source->line++;
+    size_t size = 0, unread;
+    for (;;) {
+        unread = source->end - source->start;
+        size += strcspn(source->buffer + source->start + size, "\r\n");
+        if (size + 1 < unread || source->ended || size > limit) /* a CR may be half of a line's end */
+            break;
+        read_more(source);
+    }
+    char *line = source->buffer + source->start;
+    if (!source->error)
+        source->error = size > limit ? -EFBIG : size < unread && !line[size] ? -EILSEQ : 0;
+    if (source->error)
+        return NULL;
+    source->start += size + (line[size] == '\r' && line[size + 1] == '\n' ? 2 : size < unread);
+    line[size] = '\0';
+    *length = size;
+    return line;
+}
+
+void saved_source_free(struct saved_source *source)
+{
+    arena_free(&source->arena);
+}

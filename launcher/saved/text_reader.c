@@ -1,0 +1,288 @@
+#include "launcher/saved/text_reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "launcher/saved/bounds.h"
+#include "shared/base/hash.h"
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/report/label.h"
+
+#define DIGITS "0123456789"
+#define NO_WEIGHT \
+    "no weight; a folded line is 'root;...;leaf WEIGHT', and a stacks line 'leaf < caller < ...'"
+
+/* A stack of one frame has no separator, so the first lines can leave the format open. */
+enum syntax { SYNTAX_OPEN, SYNTAX_FOLDED, SYNTAX_STACKS };
+
+struct span {
+    const char *start, *end;
+};
+
+struct reader {
+    const struct text_input *input;
+    struct profile *profile;
+    struct arena arena;
+    enum syntax syntax;
+    uint64_t first_open_line, first_doubtful_line; /* 0 if there is none */
+    uint32_t thread;
+    uint64_t total_ns;
+    struct map frames, tallies; /* by the hash of a name, and of a line of a `stacks` file */
+    VECTOR(uint32_t) stack;     /* the frames of this line, in its order */
+    VECTOR(uint32_t) path;      /* the nodes of the last stack, root first */
+};
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static struct span trimmed(const char *start, const char *end)
+{
+    while (start < end && is_blank(*start))
+        start++;
+    while (start < end && is_blank(end[-1]))
+        end--;
+    return (struct span){start, end};
+}
+
+static enum function_kind kind_of(const char *name)
+{
+    static const char *const markers[] = {PROFILE_CUT, PROFILE_UNSAMPLED, PROFILE_BEFORE_MAIN,
+                                          PROFILE_OVERHEAD, PROFILE_KERNEL};
+    for (size_t i = 0; i < COUNT_OF(markers); i++)
+        if (text_equal(name, markers[i]))
+            return FUNCTION_MARKER;
+    const char *offset = strrchr(name, '+');
+    if (text_equal(name, PROFILE_JIT) || text_equal(name, LABEL_UNKNOWN) ||
+        (offset && text_starts_with(offset, "+0x") && !offset[3 + strspn(offset + 3, DIGITS "abcdef")]))
+        return FUNCTION_UNNAMED;
+    const char *file = strrchr(name, '(');
+    bool is_python = file && file > name && file[-1] == ' ' && (strstr(file, ".py") || file[1] == '<');
+    return is_python && text_ends_with(file, ")") ? FUNCTION_PYTHON : FUNCTION_NATIVE;
+}
+
+/* The stacks writer spells a lone `<` so. */
+static char *restore_angles(char *name)
+{
+    char *end = name;
+    for (const char *at = name; *at; end++) {
+        bool spelled = text_starts_with(at, "\\x3c");
+        *end = spelled ? '<' : *at;
+        at += spelled ? strlen("\\x3c") : 1;
+    }
+    *end = '\0';
+    return name;
+}
+
+static void push_frame(struct reader *reader, struct span name)
+{
+    size_t length = (size_t)(name.end - name.start);
+    if (!length)
+        return;
+    uint32_t *frame = map_place(&reader->frames, &reader->arena, hash_bytes(0, name.start, length));
+    if (!*frame) {
+        const char *text = restore_angles(arena_copy_bytes(&reader->arena, name.start, length));
+        struct profile_function function = {.name = text, .kind = kind_of(text)};
+        *frame = profile_add_frame(reader->profile, (struct profile_frame){.function = profile_add_function(
+                                                                               reader->profile, function)});
+    }
+    if (reader->stack.count == reader->stack.capacity)
+        reader->stack.items = arena_reserve(&reader->arena, reader->stack.items, &reader->stack.capacity,
+                                            reader->stack.count + 1, sizeof *reader->stack.items);
+    reader->stack.items[reader->stack.count++] = *frame;
+}
+
+/* Returns the tally of the frames that were pushed. Neighbouring lines mostly share their outer frames, and
+ * those need no look-up. A stack that is too deep loses its outer frames, as a sampled one does. */
+static uint32_t finish_stack(struct reader *reader, bool leaf_first)
+{
+    struct profile *profile = reader->profile;
+    if (!reader->stack.count)
+        push_frame(reader, (struct span){LABEL_UNKNOWN, &LABEL_UNKNOWN[strlen(LABEL_UNKNOWN)]});
+    uint32_t count = reader->stack.count, depth = MIN_OF(count, PROFILE_MAX_DEPTH), node = 0;
+    while (reader->path.count < depth)
+        VECTOR_PUSH(&reader->arena, &reader->path);
+    for (uint32_t i = 0; i < depth; i++) {
+        uint32_t frame = i == 0 && depth < count
+                             ? profile_add_marker(profile, PROFILE_CUT)
+                             : reader->stack.items[leaf_first ? depth - 1 - i : count - depth + i];
+        const struct profile_node *last = &profile->nodes.items[reader->path.items[i]];
+        if (last->parent != node || last->frame != frame)
+            reader->path.items[i] = profile_add_node(profile, node, frame);
+        node = reader->path.items[i];
+    }
+    reader->stack.count = 0;
+    return profile_add_tally(profile, (struct profile_tally){.thread = reader->thread, .stack = node});
+}
+
+static const char *charge(struct reader *reader, uint32_t tally, uint64_t weight_ns, uint64_t samples)
+{
+    if (weight_ns >= SAVED_MAX_TOTAL - reader->total_ns)
+        return "the weights add up to more than a century; if they are not samples, give their unit with -u";
+    if (reader->profile->nodes.count > SAVED_MAX_NODES)
+        return "the distinct stacks hold more than 50 million frames";
+    reader->total_ns += weight_ns;
+    reader->profile->tallies.items[tally].weight_ns += weight_ns;
+    reader->profile->tallies.items[tally].samples += samples;
+    return NULL;
+}
+
+static const char *last_word(struct span line)
+{
+    const char *word = line.end;
+    while (word > line.start && !is_blank(word[-1]))
+        word--;
+    return word;
+}
+
+/* Digits, with an optional fraction. One that is too large gives UINT64_MAX. */
+static bool parse_weight(const char *word, uint64_t interval_ns, uint64_t *weight_ns)
+{
+    word += *word == '+';
+    size_t digits = strspn(word, DIGITS),
+           decimals = word[digits] == '.' ? strspn(word + digits + 1, DIGITS) : 0;
+    if (digits + decimals == 0 || word[digits + (word[digits] == '.') + decimals])
+        return false;
+    double fraction = 0;
+    for (size_t i = decimals; i > 0; i--)
+        fraction = (fraction + (word[digits + i] - '0')) / 10;
+    uint64_t whole = 0;
+    if ((digits && !text_take_number(&word, 10, &whole)) ||
+        __builtin_mul_overflow(whole, interval_ns, weight_ns) ||
+        __builtin_add_overflow(*weight_ns, (uint64_t)(fraction * (double)interval_ns + 0.5), weight_ns))
+        *weight_ns = UINT64_MAX;
+    return true;
+}
+
+static const char *read_folded_line(struct reader *reader, struct span line)
+{
+    const char *word = last_word(line);
+    uint64_t interval_ns = reader->input->interval_ns, weight_ns;
+    if (word == line.start)
+        return NO_WEIGHT;
+    if (!parse_weight(word, interval_ns, &weight_ns))
+        return arena_format(&reader->profile->arena, "the weight '%.40s' is not a plain number from 0 up",
+                            word);
+    if (!weight_ns)
+        return NULL;
+    for (const char *start = line.start, *end; start < word; start = end + 1) {
+        end = memchr(start, ';', (size_t)(word - start));
+        end = end ? end : word;
+        push_frame(reader, trimmed(start, end));
+    }
+    return charge(reader, finish_stack(reader, false), weight_ns, MAX_OF(weight_ns / interval_ns, 1));
+}
+
+/* The next `<` with a blank on either side, or the end. */
+static const char *find_separator(const char *start, struct span line)
+{
+    for (const char *at = start; (at = memchr(at, '<', (size_t)(line.end - at))); at++)
+        if (at > line.start && is_blank(at[-1]) && is_blank(at[1]))
+            return at;
+    return line.end;
+}
+
+static bool ends_with_weight(struct span line)
+{
+    uint64_t weight_ns;
+    return last_word(line) > line.start && parse_weight(last_word(line), 1, &weight_ns);
+}
+
+static const char *read_stacks_line(struct reader *reader, struct span line)
+{
+    size_t length = (size_t)(line.end - line.start);
+    uint32_t *tally = map_place(&reader->tallies, &reader->arena, hash_bytes(0, line.start, length));
+    if (!*tally) {
+        if (ends_with_weight(line) && memchr(line.start, ';', length) &&
+            find_separator(line.start, line) == line.end)
+            return "a folded line among `stacks` lines; give the two as separate files";
+        if (length > 1 && line.end[-1] == '<' && is_blank(line.end[-2]))
+            return "the line ends where a caller should follow";
+        for (const char *start = line.start, *end; start < line.end; start = end + 1) {
+            end = find_separator(start, line);
+            push_frame(reader, trimmed(start, end));
+        }
+        *tally = finish_stack(reader, true);
+    }
+    uint64_t interval_ns = reader->input->interval_ns;
+    const char *problem = charge(reader, *tally, interval_ns, 1);
+    if (!problem && reader->input->timeline && reader->profile->events.count < SAVED_MAX_EVENTS)
+        profile_add_event(reader->profile, (struct profile_event){reader->total_ns, interval_ns, *tally});
+    else if (reader->input->timeline)
+        reader->profile->facts.counters[COUNTER_TIMELINE_LOST]++;
+    return problem;
+}
+
+static void settle_syntax(struct reader *reader, struct span line, uint64_t number)
+{
+    bool has_semicolon = strchr(line.start, ';');
+    if (ends_with_weight(line) && (has_semicolon || find_separator(line.start, line) == line.end)) {
+        reader->syntax = SYNTAX_FOLDED;
+    } else if (find_separator(line.start, line) < line.end) {
+        reader->syntax = SYNTAX_STACKS;
+    } else if (has_semicolon) {
+        reader->syntax = SYNTAX_FOLDED;
+    } else {
+        reader->first_open_line = reader->first_open_line ? reader->first_open_line : number;
+        if (!reader->first_doubtful_line && kind_of(line.start) == FUNCTION_NATIVE)
+            reader->first_doubtful_line = number;
+    }
+}
+
+static const char *read_line(struct reader *reader, char *text, size_t length, uint64_t *number)
+{
+    size_t mark = text_starts_with(text, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
+    struct span line = trimmed(text + mark, text + length);
+    text[line.end - text] = '\0';
+    if (line.start == line.end || (line.start[0] == '#' && (!line.start[1] || is_blank(line.start[1]))))
+        return NULL;
+    if (line.start > text + mark && !line.start[strspn(line.start, DIGITS)])
+        line.start--; /* a weight with an empty stack before it, which py-spy writes */
+    if (reader->syntax == SYNTAX_OPEN)
+        settle_syntax(reader, line, *number);
+    if (reader->syntax != SYNTAX_FOLDED)
+        return read_stacks_line(reader, line);
+    if (!reader->first_open_line)
+        return read_folded_line(reader, line);
+    *number = reader->first_open_line;
+    return NO_WEIGHT;
+}
+
+static const char *describe_error(int error)
+{
+    return error == -EFBIG    ? "the line is longer than 16 MiB"
+           : error == -EILSEQ ? "a NUL byte: this is not a .profrec, folded or stacks file"
+                              : sys_error_text(error);
+}
+
+const char *text_input_read(const struct text_input *input, struct saved_source *source,
+                            struct profile *profile)
+{
+    struct reader reader = {.input = input, .profile = profile};
+    const char *name = text_base_name(input->name), *problem = NULL;
+    uint32_t process = profile_add_process(profile, (struct profile_process){.name = name});
+    reader.thread = profile_add_thread(profile, (struct profile_thread){.process = process, .name = name});
+    profile->facts.command = profile_string(profile, input->name);
+    profile->facts.interval_ns = input->interval_ns;
+    if (text_ends_with(name, ".stacks"))
+        reader.syntax = SYNTAX_STACKS;
+
+    uint64_t number = 0;
+    size_t length;
+    for (char *line; !problem && (line = saved_source_line(source, SAVED_MAX_LINE_MIB << 20, &length));) {
+        number = source->line;
+        problem = read_line(&reader, line, length, &number);
+    }
+    if (source->error) {
+        problem = describe_error(source->error);
+        number = source->line;
+    } else if (!problem && reader.syntax == SYNTAX_OPEN && reader.first_doubtful_line) {
+        problem = NO_WEIGHT;
+        number = reader.first_doubtful_line;
+    }
+    arena_free(&reader.arena);
+    return problem ? arena_format(&profile->arena, "%s:%" PRIu64 ": %s", input->name, number, problem) : NULL;
+}
