@@ -15,3 +15,9 @@ $(BUILD)/demanglers.a: scripts/make/names.mk
 	@test -f "$(LIBIBERTY)" || { echo "libiberty.a is missing: run scripts/install-packages build" >&2; exit 1; }
 	@mkdir -p $(@D)
 	$(OBJCOPY) $(LIBIBERTY_RENAMES:%=--redefine-sym %) $(LIBIBERTY) $@
+
+NAME_ADDRESSES := $(BUILD)/tests/tools/name_addresses
+unit-programs: $(NAME_ADDRESSES)
+$(NAME_ADDRESSES): %: %.o $(filter $(BUILD)/launcher/dwarf/%,$(LAUNCHER_OBJECTS)) $(BUILD)/libshared.a \
+		$(BUILD)/demanglers.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -o $@

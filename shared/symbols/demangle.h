@@ -5,7 +5,8 @@
 
 /* Longer symbols stay mangled, since the demanglers' stack grows with them. Longer results are cut. */
 enum { DEMANGLE_LONGEST_SYMBOL = 2048, DEMANGLE_LONGEST_NAME = 8192 };
+enum { DEMANGLE_STACK_SIZE = 768 * 1024 }; /* enough for any symbol */
 
 /* Drops the version and the suffixes of compilers' copies (.cold, .isra.0 ...), and demangles C++ and Rust
- * without argument lists, ABI tags or hashes. The result is in the arena. Needs up to 700 KB of stack. */
+ * without argument lists, ABI tags or hashes. The result is in the arena. */
 const char *demangle_symbol(struct arena *arena, const char *symbol);

@@ -7,7 +7,7 @@
 struct lookup_match {
     const char *name; /* NULL while there is none */
     uint64_t start;
-    uint8_t binding;
+    uint8_t type, binding;
     bool verbatim; /* no linker's symbol: it is shown as it is */
 };
 

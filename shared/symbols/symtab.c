@@ -39,7 +39,9 @@ static uint32_t alias_cost(const struct lookup_match *match)
         length++;
     bool internal = strncmp(match->name, "__GI_", 5) == 0;
     uint32_t binding = match->binding == STB_LOCAL ? 2 : match->binding == STB_WEAK;
-    return (uint32_t)internal << 24 | underscores << 20 | binding << 16 | length;
+    /* An indirect function shares its address with its resolver, and is what a PLT entry stands for. */
+    bool direct = match->type != STT_GNU_IFUNC;
+    return (uint32_t)direct << 25 | (uint32_t)internal << 24 | underscores << 20 | binding << 16 | length;
 }
 
 static bool is_better(const struct lookup_match *offer, const struct lookup_match *held)
@@ -64,7 +66,8 @@ static void match_table(const struct elf_symbols *table, const struct cfi_table 
         /* Only now is the name read, so most pages of the string table stay untouched. */
         if (span.first == span.end || !is_function_name(symbol.name))
             continue;
-        struct lookup_match offer = {.name = symbol.name, .start = symbol.value, .binding = symbol.binding};
+        struct lookup_match offer = {
+            .name = symbol.name, .start = symbol.value, .type = symbol.type, .binding = symbol.binding};
         for (uint32_t at = span.first; at < span.end; at++)
             if (is_better(&offer, &lookup->matches[at]))
                 lookup->matches[at] = offer;

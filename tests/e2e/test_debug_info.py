@@ -1,0 +1,170 @@
+"""Lines, inlined frames and separate debug files, for one program built in many ways."""
+
+import contextlib
+import http.client
+import random
+import shutil
+import socket
+import subprocess
+
+from e2e.naming import NamingCase
+from support import BUILD, compile_program, wait_until
+
+SANITIZED_TOOL = BUILD / "sanitized/tests/tools/name_addresses"
+WAYS = {
+    "bfd": ("gcc", "-fuse-ld=bfd"),
+    "gold": ("gcc", "-fuse-ld=gold", "-ffunction-sections", "-Wl,--gc-sections"),
+    "lld": ("clang", "-fuse-ld=lld", "-ffunction-sections", "-Wl,--gc-sections"),
+    "clang_without_aranges": ("clang",),
+    "clang_dwarf_4": ("clang", "-gdwarf-4"),
+    "dwarf_3": ("gcc", "-gdwarf-3"),
+    "dwarf_64": ("gcc", "-gdwarf64"),
+    "not_pie": ("gcc", "-no-pie"),
+    "static": ("gcc", "-static"),
+    "lto": ("gcc", "-flto"),
+    "unoptimised": ("gcc", "-O0"),
+    "compressed": ("gcc", "-gz=zlib"),
+    "compressed_gnu": ("gcc", "-Wl,--compress-debug-sections=zlib-gnu"),
+}
+
+
+class Dwarf(NamingCase):
+    def test_cpp_frames_have_their_scopes(self):
+        for compiler in "g++", "clang++":
+            with self.subTest(compiler):
+                program = compile_program("named.cpp", compiler=compiler)
+                found = self.name_addresses(program, self.extent(program, r"\w*4draw.*"), source=True)
+                self.assertIn(["shapes::Grid<unsigned int>::fill", "shapes::(anonymous namespace)::paint",
+                               "shapes::(anonymous namespace)::draw"],
+                              [[name for name, _ in frames] for frames in found])
+
+    def test_split_dwarf(self):
+        program = compile_program("named.c", "-gsplit-dwarf")
+        self.assert_hot_frames(program, self.extent(program, "outer"))
+
+    def test_a_damaged_file_is_survived(self):
+        program = compile_program("named.c")
+        outer, image, dice = self.extent(program, "outer"), program.read_bytes(), random.Random(1)
+        for attempt in range(40):
+            damaged = bytearray(image[:dice.randrange(len(image))] if attempt < 8 else image)
+            for _ in range(40):
+                damaged[dice.randrange(len(damaged))] = dice.randrange(256)
+            (self.folder / "app").write_bytes(damaged)
+            found = self.name_addresses("app", outer, source=True, tool=SANITIZED_TOOL,
+                                        env={"ASAN_OPTIONS": "detect_leaks=0"})
+            self.assertGreaterEqual(len(found), len(outer))
+
+
+def add_way(name, compiler, *flags):
+    def test(self):
+        program = compile_program("named.c", *flags, compiler=compiler)
+        self.assert_hot_frames(program, self.extent(program, "outer"))
+    setattr(Dwarf, f"test_{name}", test)
+
+
+for way, command in WAYS.items():
+    add_way(way, *command)
+
+
+def is_served(port, build_id):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
+        try:
+            connection.request("GET", f"/buildid/{build_id}/debuginfo")
+        except ConnectionRefusedError:
+            return False
+        return connection.getresponse().status == 200
+
+
+class DebugFiles(NamingCase):
+    def setUp(self):
+        super().setUp()
+        self.program = compile_program("named.c", "-Wl,--build-id")
+        self.outer = self.extent(self.program, "outer")
+
+    def assert_refused(self, app, debug_file, *debug_dirs):
+        found = self.name_addresses(app, self.outer, *debug_dirs, source=True)
+        self.assertEqual(found, [[(f"app+0x{self.outer.start:x}", ":0")]] * len(self.outer))
+        self.assertIn(f"{debug_file} does not match app, and was not used", self.notes)
+
+    def test_by_build_id(self):
+        app = self.split(self.program, self.path_by_id(self.program))
+        self.assertEqual(self.names(app, self.outer), {f"app+0x{self.outer.start:x}"})
+        self.assert_hot_frames(app, self.outer, "elsewhere", "debug")
+
+    def test_by_the_name_of_the_program(self):
+        self.assert_hot_frames(self.split(self.program, "debug/app.debug"), self.outer, "debug")
+
+    def test_by_link_in_each_place(self):
+        program = compile_program("named.c", "-Wl,--build-id=none")
+        for place in ".", ".debug", "debug", f"debug{self.folder}":
+            with self.subTest(place):
+                app = self.split(program, f"{place}/app.dbg", f"--add-gnu-debuglink={place}/app.dbg")
+                self.assert_hot_frames(app, self.extent(program, "outer"), "debug")
+                (self.folder / place / "app.dbg").unlink()
+
+    def test_another_build_id_is_refused(self):
+        path = self.path_by_id(self.program)
+        self.split(compile_program("named.c", f"-Wl,--build-id=0x{'ab' * 20}"), path)
+        self.assert_refused(self.split(self.program, "unused"), path, "debug")
+
+    def test_another_checksum_is_refused(self):
+        program = compile_program("named.c", "-Wl,--build-id=none")
+        self.outer = self.extent(program, "outer")
+        app = self.split(program, "app.dbg", "--add-gnu-debuglink=app.dbg")
+        with open(self.folder / "app.dbg", "ab") as file:
+            file.write(b"\0")
+        self.assert_refused(app, "app.dbg")
+
+    def test_dwz(self):
+        for name in "app", "twin":
+            shutil.copy(self.program, self.folder / name)
+        self.run_command(["dwz", "-m", "common.dwz", "app", "twin"])
+        self.assert_hot_frames(self.folder / "app", self.outer)
+
+        by_id = self.folder / self.path_by_id("common.dwz")
+        by_id.parent.mkdir(parents=True)
+        (self.folder / "common.dwz").rename(by_id)
+        self.assert_hot_frames(self.folder / "app", self.outer, "debug")
+
+        shutil.copy(self.program, self.folder / "common.dwz")
+        self.assertEqual(self.name_addresses("app", self.outer[:1], source=True), [[("outer", ":0")]])
+        self.assertIn("common.dwz does not match", self.notes)
+
+    def test_mini_debug_info(self):
+        self.run_command(["objcopy", "--only-keep-debug", self.program, "mini"])
+        self.run_command(["objcopy", "--strip-all", "--keep-symbol=outer", "mini"])
+        self.run_command(["xz", "mini"])
+        app = self.split(self.program, "unused", "--add-section=.gnu_debugdata=mini.xz")
+        self.assertEqual(self.names(app, self.outer), {"outer"})
+
+        packed = self.folder / "mini.xz"
+        packed.write_bytes(packed.read_bytes()[:100])
+        app = self.split(self.program, "unused", "--add-section=.gnu_debugdata=mini.xz")
+        self.assertEqual(self.names(app, self.outer), {f"app+0x{self.outer.start:x}"})
+        self.assertIn("MiniDebugInfo of app not read", self.notes)
+
+    def debuginfod_environment(self, port):
+        return {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "DEBUGINFOD_CACHE_PATH": self.folder / "cache",
+                "no_proxy": "127.0.0.1"}
+
+    def test_debuginfod(self):
+        app = self.split(self.program, "served/app.debug")
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        self.start(["debuginfod", "-d", ":memory:", "-c", "1", "-p", port, "-F", "served"],
+                   stdout=subprocess.DEVNULL)
+        build_id = self.build_id(app)
+        wait_until(lambda: is_served(port, build_id), "the server's scan")
+        env = self.debuginfod_environment(port)
+        self.assertNotIn("outer", self.names(app, self.outer, env={**env, "DEBUGINFOD_URLS": ""}))
+        self.assertFalse((self.folder / "cache").exists())
+        self.assert_hot_frames(app, self.outer, env=env)
+
+    def test_debuginfod_that_refuses_connections(self):
+        app = self.split(self.program, "unused")
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            env = self.debuginfod_environment(deaf.getsockname()[1])
+            self.assertEqual(self.names(app, self.outer, env=env), {f"app+0x{self.outer.start:x}"})
+        self.assertRegex(self.notes, "^debuginfod at .* failed")
