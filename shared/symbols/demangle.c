@@ -58,7 +58,7 @@ static void cut_suffixes(char *symbol)
 static void collect(const char *piece, size_t size, void *context)
 {
     struct demangled *name = context;
-    if (name->length < DEMANGLE_LONGEST_NAME)
+    if (size && name->length < DEMANGLE_LONGEST_NAME)
         memcpy(name->text + name->length, piece, MIN_OF(size, DEMANGLE_LONGEST_NAME - name->length));
     name->length += size;
     if (name->length > LONGEST_AWAITED)
@@ -89,6 +89,15 @@ static bool fits_stack(const char *symbol)
         references += (*at == 'R' || *at == 'O') && (at[1] == 'T' || at[1] == 'S');
     }
     return templates * references * 64 <= 192 * 1024;
+}
+
+/* The Rust demangler counts through the lifetimes that a type binds, however many a corrupt symbol claims. */
+static bool binds_few_lifetimes(const char *symbol)
+{
+    for (const char *at = strchr(symbol, 'G'); at; at = strchr(at + 1, 'G'))
+        if ((at[-1] == 'F' || at[-1] == 'D') && strcspn(at + 1, "_") > 2 && strchr(at, '_'))
+            return false;
+    return true;
 }
 
 /* The length of the text at `at` whose brackets are no brackets, or 0. */
@@ -155,7 +164,7 @@ const char *demangle_symbol(struct arena *arena, const char *symbol)
         return bare;
     struct demangled name;
     /* Rust first: its legacy symbols are valid C++ ones too. */
-    if (run(libiberty_demangle_rust, bare, &name))
+    if ((bare[1] != 'R' || binds_few_lifetimes(bare)) && run(libiberty_demangle_rust, bare, &name))
         return arena_copy_string(arena, name.text);
     if (bare[1] != 'Z' || !fits_stack(bare) || !run(libiberty_demangle_cpp, bare, &name))
         return bare;

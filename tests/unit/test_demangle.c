@@ -55,6 +55,7 @@ TEST(rust_has_no_hashes)
     CHECK_NAME("_ZN44_$LT$a..part..T$u20$as$u20$b..clone..Cln$GT$5clone17h0123456789abcdefE",
                "<a::part::T as b::clone::Cln>::clone");
     CHECK_NAME("_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar");
+    CHECK_NAME("_RINvC1a1bFG_RL0_hEuE", "a::b::<for<'a> fn(&'a u8)>");
     CHECK_NAME("_RINvCs1234_7mycrate3maxKj2a_E", "mycrate::max::<42>");
     CHECK_NAME("_RNvCs1234_7mycrateu8gdel_5qa", "mycrate::g\xC3\xB6"
                                                 "del");
@@ -94,6 +95,7 @@ TEST(a_name_that_explodes_is_cut_or_left_mangled)
     assert_memory_equal(cut, "f<p<int, int>, p<p<int, int>, p<int, int> >", 43);
     assert_string_equal(cut + DEMANGLE_LONGEST_NAME, "...");
     CHECK_NAME(doubling_symbol(35), doubling_symbol(35));
+    CHECK_NAME("_RXIC1aFGzzzzzzzzzz_EuEuC1a", "_RXIC1aFGzzzzzzzzzz_EuEuC1a");
 }
 
 static void *demangle_deep_symbols(void *count)
