@@ -92,6 +92,16 @@ const char *label_of_time(struct arena *arena, uint64_t ns)
               : "0 ms";
 }
 
+const char *label_of_rate(struct arena *arena, double hz)
+{
+    return arena_format(arena, "%.*f Hz", hz < 10 ? 2 : 0, hz);
+}
+
+const char *label_of_nearly_all(struct arena *arena, double percent)
+{
+    return percent >= 100 ? "100%" : arena_format(arena, "%.1f%%", MIN_OF(percent, 99.9));
+}
+
 const char *label_of_count(struct arena *arena, uint64_t count, const char *noun)
 {
     const char *plural = count == 1 ? "" : text_ends_with(noun, "s") ? "es" : "s";

@@ -22,6 +22,10 @@ const char *label_of_sampler(enum sampler_kind sampler);
 const char *label_of_ending(struct arena *arena, const struct profile_facts *facts);
 /* "1.25 s", "310 ms", "4.2 us". */
 const char *label_of_time(struct arena *arena, uint64_t ns);
+/* "250 Hz". */
+const char *label_of_rate(struct arena *arena, double hz);
+/* "98.7%"; "100%" is kept for when there is no exception at all. */
+const char *label_of_nearly_all(struct arena *arena, double percent);
 /* "1 sample", "12 samples". */
 const char *label_of_count(struct arena *arena, uint64_t count, const char *noun);
 

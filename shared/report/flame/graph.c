@@ -113,8 +113,11 @@ void flame_graph_build(struct flame_graph *graph, const struct report *report)
     }
     graph->first_old_tally = graph->profile->tallies.count;
     graph->first_old_thread = graph->profile->threads.count;
-    if (report->baseline)
+    if (report->baseline) {
         join(&graph->joined, report->baseline, &joining);
+        graph->error.old_sample_ns = summary_sample_ns(report->baseline);
+        graph->error.new_sample_ns = summary_sample_ns(report->profile);
+    }
     colour_functions(graph, report->arena);
 }
 

@@ -1,6 +1,7 @@
 /* What the flame graphs of the SVG and the HTML have in common: their stacks and their colours. */
 #pragma once
 
+#include "shared/profile/diff.h"
 #include "shared/report/report.h"
 
 struct flame_legend_entry {
@@ -13,6 +14,8 @@ struct flame_graph {
      * under this run's functions where the names match. */
     const struct profile *profile;
     uint32_t first_old_tally, first_old_thread; /* the baseline's; the counts if there is none */
+
+    struct diff error; /* only what diff_is_significant needs */
 
     uint32_t *colours; /* by function: a hue for each of the heaviest modules, a shade for each name */
     VECTOR(struct flame_legend_entry) legend;

@@ -59,17 +59,6 @@ static void write_times(struct page *page)
     write_line(page, "sampled", text);
 }
 
-static const char *rate_of(struct page *page, double hz)
-{
-    return PAGE_FORMAT(page, "%.*f Hz", hz < 10 ? 2 : 0, hz);
-}
-
-/* 100% is kept for when there is no exception at all. */
-static const char *nearly_all(struct page *page, double percent)
-{
-    return percent >= 100 ? "100%" : PAGE_FORMAT(page, "%.1f%%", MIN_OF(percent, 99.9));
-}
-
 static void write_samples(struct page *page)
 {
     const struct profile_facts *facts = &page->profile->facts;
@@ -79,9 +68,10 @@ static void write_samples(struct page *page)
         text = PAGE_FORMAT(page, "%s, %" PRIu64 " lost; %s sampler", text, summary->lost_samples,
                            label_of_sampler(facts->sampler));
     if (summary->rate_asked_hz > 0)
-        text = PAGE_FORMAT(page, "%s, %s asked", text, rate_of(page, summary->rate_asked_hz));
+        text = PAGE_FORMAT(page, "%s, %s asked", text, label_of_rate(page->arena, summary->rate_asked_hz));
     if (summary->rate_reached_hz > 0)
-        text = PAGE_FORMAT(page, "%s, %s reached", text, rate_of(page, summary->rate_reached_hz));
+        text =
+            PAGE_FORMAT(page, "%s, %s reached", text, label_of_rate(page->arena, summary->rate_reached_hz));
     write_line(page, "taken", text);
 }
 
@@ -96,7 +86,7 @@ static void write_effort(struct page *page)
     if (attempts)
         text = PAGE_FORMAT(page, "%s, %s, %s success", label_of_count(page->arena, attempts, "attempt"),
                            label_of_count(page->arena, failures, "failure"),
-                           nearly_all(page, summary_percent(attempts - failures, attempts)));
+                           label_of_nearly_all(page->arena, summary_percent(attempts - failures, attempts)));
     if (attempts || late)
         text = PAGE_FORMAT(page, "%s%s%" PRIu64 " late", text, *text ? ", " : "", late);
     if (counters[COUNTER_COST_NS] && taken)
@@ -140,6 +130,6 @@ void section_header(struct page *page)
     if (page->summary.samples)
         write_line(page, "quality",
                    PAGE_FORMAT(page, "%s of stacks whole, %s of frames named",
-                               nearly_all(page, page->summary.whole_percent),
-                               nearly_all(page, page->summary.named_percent)));
+                               label_of_nearly_all(page->arena, page->summary.whole_percent),
+                               label_of_nearly_all(page->arena, page->summary.named_percent)));
 }

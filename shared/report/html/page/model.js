@@ -18,7 +18,7 @@
  * @property {number[]} nodes depth and site of each, every subtree in one run
  * @property {number[]} tallies node, thread, waiting, nanoseconds and samples of each
  * @property {number[]} events tally, end and length (both in microseconds) of each
- * @property {number[]} [baseline] its tallies, in a comparison
+ * @property {{tallies: number[], oldSampleNs: number, newSampleNs: number}} [baseline]
  */
 
 export const TALLY = { node: 0, thread: 1, waiting: 2, time: 3, samples: 4, size: 5 };

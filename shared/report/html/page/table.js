@@ -25,7 +25,7 @@ function timeColumn(title, times) {
 function changeColumn(title, amounts) {
     return {
         title,
-        key: (fn) => amounts.time[fn] - (amounts.old?.time[fn] ?? 0),
+        key: (fn) => amounts.time[fn] - (amounts.old?.[fn] ?? 0),
         cell: (fn) => element("td", {}, changeCell(amounts.at(fn))),
     };
 }

@@ -3,11 +3,11 @@
 import { data, EVENT, eventSpan, functions, sites, TALLY, threads, tree } from "./model.js";
 import { derived, SELECTION, state } from "./state.js";
 
-/** @typedef {{time: number, samples: number, waiting: number, oldTime: number, oldSamples: number}} Amount */
+/** @typedef {{time: number, samples: number, waiting: number, oldTime: number}} Amount */
 
 /** @returns {Amount} */
 export function noAmount() {
-    return { time: 0, samples: 0, waiting: 0, oldTime: 0, oldSamples: 0 };
+    return { time: 0, samples: 0, waiting: 0, oldTime: 0 };
 }
 
 /** Amounts by index. A measure that this profile lacks has no array, which spares large ones much work. */
@@ -18,16 +18,16 @@ export class Amounts {
         this.time = column();
         this.samples = column();
         this.waiting = data.realTime ? column() : null;
-        this.old = isComparing() ? { time: column(), samples: column() } : null;
+        this.old = isComparing() ? column() : null;
     }
 
     columns() {
-        return [this.time, this.samples, this.waiting, this.old?.time, this.old?.samples].filter((c) => !!c);
+        return [this.time, this.samples, this.waiting, this.old].filter((c) => !!c);
     }
 
     /** @param {number} index */
     has(index) {
-        return this.time[index] > 0 || (this.old !== null && this.old.time[index] > 0);
+        return this.time[index] > 0 || (this.old !== null && this.old[index] > 0);
     }
 
     /** @param {number} index @param {Amount} amount */
@@ -35,10 +35,7 @@ export class Amounts {
         amount.time += this.time[index];
         amount.samples += this.samples[index];
         if (this.waiting) amount.waiting += this.waiting[index];
-        if (this.old) {
-            amount.oldTime += this.old.time[index];
-            amount.oldSamples += this.old.samples[index];
-        }
+        if (this.old) amount.oldTime += this.old[index];
         return amount;
     }
 
@@ -88,10 +85,13 @@ function selfAmounts() {
         self.samples[node] += tallies[at + TALLY.samples] * (whole ? time / whole : 0);
         if (self.waiting && tallies[at + TALLY.waiting]) self.waiting[node] += time;
     }
-    for (let at = 0, tallies = data.baseline ?? []; self.old && at < tallies.length; at += TALLY.size) {
+    for (
+        let at = 0, tallies = data.baseline?.tallies ?? [];
+        self.old && at < tallies.length;
+        at += TALLY.size
+    ) {
         if (!isActivityChosen(tallies[at + TALLY.waiting])) continue;
-        self.old.time[tallies[at + TALLY.node]] += tallies[at + TALLY.time];
-        self.old.samples[tallies[at + TALLY.node]] += tallies[at + TALLY.samples];
+        self.old[tallies[at + TALLY.node]] += tallies[at + TALLY.time];
     }
     return self;
 }
