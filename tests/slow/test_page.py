@@ -81,7 +81,6 @@ class Page(formats.TestCase):
         self.assertNotIn("second_phase", phases())
         page.press("Escape", "t", "w")
         self.assertEqual(phases(), ["work"])
-        page.press("a")
         page.run("threads.selectedIndex = 0; threads.onchange(); threads.blur()")
         page.press("3")
         self.assertRegex(page.text(".line.bar"), r"\d% 18 burn\(ms\); /\* the second hot line: </script>")
@@ -121,7 +120,7 @@ class Page(formats.TestCase):
         lines = [";".join(f"f{level}_{chance.randrange(level + 1)}" for level in range(20)) + f";leaf{i} 1\n"
                  for i in range(100_000)]
         page = self.show_stacks("".join(lines) + "deep;" * 7999 + "bottom 200000\n")
-        self.assertEqual(page.text("#selection"), "3000.0 s · 300,000 samples")
+        self.assertEqual(page.text("#selection"), "3000 s · 300,000 samples")
         page.run("flame.scrollTop = flame.scrollHeight")
         page.settle()
         page.click("#flame .canvas-content", 0.3, row(8000))

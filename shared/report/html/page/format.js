@@ -4,7 +4,7 @@
 export function duration(ns) {
     const size = Math.abs(ns);
     if (size === 0) return "0";
-    if (size >= 999.5e6) return `${(ns / 1e9).toFixed(size >= 100e9 ? 1 : 2)} s`;
+    if (size >= 999.5e6) return `${(ns / 1e9).toFixed(size >= 100e9 ? 0 : 2)} s`;
     if (size >= 999.5e3) return `${(ns / 1e6).toFixed(size >= 10e6 ? 0 : 1)} ms`;
     return `${(ns / 1e3).toFixed(0)} µs`;
 }

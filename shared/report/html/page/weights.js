@@ -21,13 +21,17 @@ export class Amounts {
         this.old = isComparing() ? column() : null;
     }
 
-    columns() {
-        return [this.time, this.samples, this.waiting, this.old].filter((c) => !!c);
-    }
-
     /** @param {number} index */
     has(index) {
         return this.time[index] > 0 || (this.old !== null && this.old[index] > 0);
+    }
+
+    /** @param {number} index @param {Amounts} other @param {number} from its index */
+    add(index, other, from) {
+        this.time[index] += other.time[from];
+        this.samples[index] += other.samples[from];
+        if (this.waiting && other.waiting) this.waiting[index] += other.waiting[from];
+        if (this.old && other.old) this.old[index] += other.old[from];
     }
 
     /** @param {number} index @param {Amount} amount */
@@ -98,23 +102,19 @@ function selfAmounts() {
 
 export const byNode = derived(SELECTION, () => {
     const self = selfAmounts(),
-        total = new Amounts(tree.count),
-        own = self.columns();
-    total.columns().forEach((column, i) => {
-        column.set(own[i]);
-        for (let node = tree.count - 1; node > 0; node--) column[tree.parent[node]] += column[node];
-    });
+        total = new Amounts(tree.count);
+    for (let node = tree.count - 1; node >= 0; node--) {
+        total.add(node, self, node);
+        if (node) total.add(tree.parent[node], total, node);
+    }
     return { self, total, whole: total.at(0) };
 });
 
-/** @param {Amounts} amounts by node @param {ArrayLike<number>} keys by node @param {number} count of keys */
-function sumByKey(amounts, keys, count) {
-    const sums = new Amounts(count),
-        from = amounts.columns();
-    sums.columns().forEach((column, i) => {
-        const source = from[i];
-        for (let node = 0; node < tree.count; node++) if (keys[node]) column[keys[node]] += source[node];
-    });
+/** @param {Int32Array} keys by node @param {number} count of keys */
+function selfByKey(keys, count) {
+    const { self } = byNode(),
+        sums = new Amounts(count);
+    for (let node = 0; node < tree.count; node++) if (self.has(node)) sums.add(keys[node], self, node);
     return sums;
 }
 
@@ -123,21 +123,22 @@ function sumByKey(amounts, keys, count) {
  * @param {(node: number) => number} keyOf 0 for none @param {number} count of keys
  */
 export function totalsByKey(keyOf, count) {
-    const outermost = new Int32Array(tree.count),
+    const { total } = byNode(),
+        sums = new Amounts(count),
         coveredUntil = new Int32Array(count);
     for (let node = 1; node < tree.count; node++) {
         const key = keyOf(node);
-        if (!key || node < coveredUntil[key]) continue;
-        outermost[node] = key;
+        if (key === 0 || node < coveredUntil[key]) continue;
+        sums.add(key, total, node);
         coveredUntil[key] = tree.end[node];
     }
-    return sumByKey(byNode().total, outermost, count);
+    return sums;
 }
 
 export const byFunction = derived(SELECTION, () => {
     const total = totalsByKey((node) => tree.fn[node], functions.length);
     const present = [...functions.keys()].filter((fn) => total.has(fn));
-    return { self: sumByKey(byNode().self, tree.fn, functions.length), total, present };
+    return { self: selfByKey(tree.fn, functions.length), total, present };
 });
 
 /** A line's self time takes in the callees that have no lines, since it is the nearest place to look. */
@@ -147,5 +148,5 @@ export const bySite = derived(SELECTION, () => {
         nearest[node] = sites[tree.site[node]].line ? tree.site[node] : nearest[tree.parent[node]];
     const total = totalsByKey((node) => tree.site[node], sites.length);
     const present = [...sites.keys()].filter((site) => sites[site].line && total.time[site] > 0);
-    return { self: sumByKey(byNode().self, nearest, sites.length), total, present };
+    return { self: selfByKey(nearest, sites.length), total, present };
 });
