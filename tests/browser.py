@@ -12,6 +12,7 @@ import support
 
 KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Shift": "\ue008", "Escape": "\ue00c", "Left": "\ue012",
         "Up": "\ue013", "Right": "\ue014", "Down": "\ue015"}
+NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1440,1000",
          *(["--no-sandbox"] if os.geteuid() == 0 else [])]
@@ -25,19 +26,20 @@ class Browser:
         log = test.folder / "chromedriver.log"
         with log.open("w") as file:
             test.start(["chromedriver", "--port=0"], stdout=file, stderr=subprocess.STDOUT)
-        port = support.wait_until(lambda: re.search(r"successfully on port (\d+)", log.read_text()), "the driver")[1]
+        port = support.wait_until(lambda: re.search(r"fully on port (\d+)", log.read_text()), "the driver")[1]
         self.address = f"http://127.0.0.1:{port}/session"
-        options = {"binary": shutil.which("chromium"), "args": [*FLAGS, f"--user-data-dir={test.folder}/chromium"]}
+        options = {"binary": shutil.which("chromium"),
+                   "args": [*FLAGS, f"--user-data-dir={test.folder}/chromium"]}
         wanted = {"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "SEVERE"}}
         self.address += "/" + self.call("", capabilities={"alwaysMatch": wanted})["sessionId"]
         test.addCleanup(self.call, "", method="DELETE")
         test.addCleanup(lambda: test.assertEqual(self.call("/se/log", type="browser"), []))
 
     def call(self, path, method="POST", **body):
-        request = urllib.request.Request(self.address + path, json.dumps(body).encode() if method == "POST" else None,
-                                         method=method)
+        content = json.dumps(body).encode() if method == "POST" else None
+        request = urllib.request.Request(self.address + path, content, method=method)
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as reply:
+            with NO_PROXY.open(request, timeout=120) as reply:
                 return json.load(reply)["value"]
         except urllib.error.HTTPError as error:
             raise AssertionError(json.load(error)["value"]["message"]) from None
@@ -51,7 +53,8 @@ class Browser:
         return self.call("/execute/sync", script=script, args=arguments)
 
     def settle(self):
-        self.call("/execute/async", args=[], script="requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+        self.call("/execute/async", args=[],
+                  script="requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     def texts(self, selector):
         """Of the elements that are on show, with each run of white space as one space."""
@@ -72,15 +75,18 @@ class Browser:
 
     def move(self, selector, across=0.5, down_px=8):
         box = self.run("return document.querySelector(arguments[0]).getBoundingClientRect()", selector)
-        return {"type": "pointerMove", "x": int(box["x"] + across * box["width"]), "y": int(box["y"] + down_px)}
+        return {"type": "pointerMove", "x": int(box["x"] + across * box["width"]),
+                "y": int(box["y"] + down_px)}
 
     def drag(self, start, end):
-        self.act("pointer", [start, {"type": "pointerDown", "button": 0}, end, {"type": "pointerUp", "button": 0}])
+        down, up = ({"type": move, "button": 0} for move in ("pointerDown", "pointerUp"))
+        self.act("pointer", [start, down, end, up])
 
     def click(self, *place):
         self.drag(self.move(*place), self.move(*place))
 
     def pixel(self, canvas, across, down_px):
-        return self.run("const canvas = document.querySelector(arguments[0]), x = arguments[1] * canvas.width;"
+        return self.run("const canvas = document.querySelector(arguments[0]);"
+                        "const x = arguments[1] * canvas.width;"
                         "return [...canvas.getContext('2d').getImageData(x, arguments[2], 1, 1).data]",
                         canvas, across, down_px)

@@ -47,7 +47,8 @@ class Formats(formats.TestCase):
         [child] = raw["children"]
         for process, expected in (raw, "second_phase"), (child, "first_phase"):
             self.assertEqual(process["exe"], str(program))
-            spans = re.findall(rf"^(\w+)-(\w+) .... (\w+) .* {re.escape(str(program))}$", process["maps"], re.M)
+            spans = re.findall(rf"^(\w+)-(\w+) .... (\w+) .* {re.escape(str(program))}$",
+                               process["maps"], re.M)
             stacks = {tuple(hex(address - int(start, 16) + int(offset, 16)) for address in sample
                             for start, end, offset in spans if int(start, 16) <= address < int(end, 16))
                       for sample in process["samples"]}
@@ -94,10 +95,13 @@ class Formats(formats.TestCase):
     def test_svg_boxes_are_as_wide_as_their_share(self):
         (self.folder / "in.folded").write_text("main;a 600\nmain;b;c 300\nmain 100\n")
         self.prof("-i", "in.folded", *formats.outputs("svg"))
-        places = {name: [float(rect.get(key)) for key in ("x", "width")] for name, _, [rect] in self.svg_boxes()}
+        places = {name: [float(rect.get(key)) for key in ("x", "width")]
+                  for name, _, [rect] in self.svg_boxes()}
         left, whole = places["all"]
-        shares = {name: [round((x - left) / whole, 3), round(size / whole, 3)] for name, (x, size) in places.items()}
-        self.assertEqual(shares, {"all": [0, 1], "main": [0, 1], "a": [0, 0.6], "b": [0.6, 0.3], "c": [0.6, 0.3]})
+        shares = {name: [round((x - left) / whole, 3), round(size / whole, 3)]
+                  for name, (x, size) in places.items()}
+        self.assertEqual(shares,
+                         {"all": [0, 1], "main": [0, 1], "a": [0, 0.6], "b": [0.6, 0.3], "c": [0.6, 0.3]})
 
     def test_svg_of_a_comparison_is_red_and_blue(self):
         (self.folder / "old.folded").write_text("m;slower 100\nm;faster 400\nm;same 300\nm;gone 200\n")
@@ -126,7 +130,8 @@ class SourceLines(formats.TestCase):
     def test_python_lines(self):
         (self.folder / "app.py").write_text("def hot():\r\n\tfor i in range(5_000_000): i * i  # é\r\nhot()")
         self.prof("-u", 4000, *formats.outputs("html"), "/usr/bin/python3", "app.py")
-        self.assertEqual(self.excerpt("/app.py")[1], "def hot():\n    for i in range(5_000_000): i * i  # é\nhot()")
+        self.assertEqual(self.excerpt("/app.py")[1],
+                         "def hot():\n    for i in range(5_000_000): i * i  # é\nhot()")
 
     def test_a_source_that_was_edited_or_is_no_plain_text_file(self):
         for name in "formats.c", "common.h":

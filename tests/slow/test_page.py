@@ -62,8 +62,10 @@ class Page(formats.TestCase):
         self.assertEqual(page.texts("td.Function"), ["main", "read", "parse", "draw", "idle"])
         page.press("Tab", "Tab", "Tab", "Down", "Down")
         self.assertEqual(page.text("#details .figures"), "SELF 0.0% 0 TOTAL 40.0% 4.00 s")
-        self.assertEqual(page.texts("[aria-label=Callers] .entry"), ["main 4.00 s 40.0%", "parse 1.00 s 10.0%"])
-        self.assertEqual(page.texts("[aria-label=Callees] .entry"), ["read 4.00 s 40.0%", "parse 1.00 s 10.0%"])
+        self.assertEqual(page.texts("[aria-label=Callers] .entry"),
+                         ["main 4.00 s 40.0%", "parse 1.00 s 10.0%"])
+        self.assertEqual(page.texts("[aria-label=Callees] .entry"),
+                         ["read 4.00 s 40.0%", "parse 1.00 s 10.0%"])
 
     def test_threads_ranges_and_source_lines(self):
         page = self.show("-u", 4000, self.program(), 300, 300)
@@ -113,7 +115,8 @@ class Page(formats.TestCase):
         page.click("#oldWidths")
         self.assertLess(redness(0.3), -120)
         page.press("2")
-        self.assertEqual(page.texts("td:nth-child(3)"), ["+4.00 s", "+100 ms noise", "0", "−2.10 s", "−5.00 s"])
+        self.assertEqual(page.texts("td:nth-child(3)"),
+                         ["+4.00 s", "+100 ms noise", "0", "−2.10 s", "−5.00 s"])
 
     def test_100_000_stacks_and_one_8_000_deep(self):
         chance = random.Random(1)
@@ -132,7 +135,8 @@ class Page(formats.TestCase):
 
     def test_svg_zooms(self):
         page = self.show_stacks(STACKS, extension="svg")
-        shown = "return [...document.querySelectorAll('#boxes g:not([display=none]) text')].map(t => t.textContent)"
+        shown = "return [...document.querySelectorAll('#boxes g:not([display=none]) text')]"
+        shown += ".map(text => text.textContent)"
         page.click("#boxes", 0.5, 17 * 2 + 8)
         self.assertEqual(page.run(shown), ["all", "main", "draw", "read"])
         page.press("Escape")
