@@ -9,6 +9,7 @@
 enum { TICK_NS = 10000000 /* USER_HZ is 100 on every architecture of ours */, LONGEST_COMMAND = 2000 };
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { FIELD_STATE = 3, FIELD_PARENT, FIELD_UTIME = 14, FIELD_STIME, FIELD_CUTIME, FIELD_CSTIME };
+enum { FIELD_THREADS = 20, FIELD_CPU = 39 };
 
 bool proc_read_status(int pid, int tid, struct proc_status *status)
 {
@@ -20,12 +21,14 @@ bool proc_read_status(int pid, int tid, struct proc_status *status)
         return false;
     *status = (struct proc_status){.state = next[2]};
     text_copy(status->name, MIN_OF(sizeof status->name, (size_t)(next - open)), open + 1);
-    uint64_t fields[FIELD_CSTIME + 1] = {0};
-    for (int field = FIELD_STATE; field <= FIELD_CSTIME && (next = strchr(next, ' ')); field++) {
+    uint64_t fields[FIELD_CPU + 1] = {0};
+    for (int field = FIELD_STATE; field <= FIELD_CPU && (next = strchr(next, ' ')); field++) {
         next++;
         text_take_number(&next, 10, &fields[field]);
     }
     status->parent_pid = (int)fields[FIELD_PARENT];
+    status->thread_count = (int)fields[FIELD_THREADS];
+    status->cpu = (int)fields[FIELD_CPU];
     status->own = (struct proc_times){fields[FIELD_UTIME] * TICK_NS, fields[FIELD_STIME] * TICK_NS};
     status->children = (struct proc_times){fields[FIELD_CUTIME] * TICK_NS, fields[FIELD_CSTIME] * TICK_NS};
     return true;

@@ -11,6 +11,8 @@ struct proc_status {
     char name[16];
     char state;
     int parent_pid;
+    int thread_count;
+    int cpu;                         /* where it ran last */
     struct proc_times own, children; /* of those that it has waited for; in steps of 10 ms */
 };
 

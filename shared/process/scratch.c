@@ -156,7 +156,7 @@ static int save_in(void *context, const char *folder)
     struct out *out = ARENA_NEW(&arena, struct out, 1);
     out_init(out, fd);
     report_write_folded(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena},
-                         out);
+                        out);
     int error = out_flush(out);
     sys_close(fd);
     arena_free(&arena);

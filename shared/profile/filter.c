@@ -50,19 +50,24 @@ static const bool *match_stacks(struct arena *arena, const struct profile *profi
     return holds;
 }
 
+bool filter_thread_matches(const string_list *globs, const char *name, int tid)
+{
+    char id[16];
+    format_string(id, sizeof id, "%d", tid);
+    for (uint32_t i = 0; i < globs->count; i++)
+        if (text_matches_glob(name, globs->items[i]) || (tid && text_matches_glob(id, globs->items[i])))
+            return true;
+    return false;
+}
+
 static const bool *match_threads(struct arena *arena, const struct profile *profile, const string_list *globs)
 {
     if (!globs->count)
         return NULL;
     bool *matches = ARENA_NEW(arena, bool, profile->threads.count);
-    for (uint32_t i = 1; i < profile->threads.count; i++) {
-        const struct profile_thread *thread = &profile->threads.items[i];
-        char id[16];
-        format_string(id, sizeof id, "%d", thread->tid);
-        for (uint32_t glob = 0; glob < globs->count; glob++)
-            matches[i] |= text_matches_glob(thread->name, globs->items[glob]) ||
-                          (thread->tid && text_matches_glob(id, globs->items[glob]));
-    }
+    for (uint32_t i = 1; i < profile->threads.count; i++)
+        matches[i] =
+            filter_thread_matches(globs, profile->threads.items[i].name, profile->threads.items[i].tid);
     return matches;
 }
 

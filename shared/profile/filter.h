@@ -12,3 +12,5 @@ const struct profile *filter_profile(const struct profile *from, const struct se
 bool filter_function_matches(const struct profile_function *function, const char *glob);
 /* For each function, whether one of the globs matches it. */
 bool *filter_match_functions(struct arena *arena, const struct profile *profile, const string_list *globs);
+/* Whether one of the globs matches the thread's name or its id. */
+bool filter_thread_matches(const string_list *globs, const char *name, int tid);

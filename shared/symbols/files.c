@@ -37,6 +37,12 @@ const struct module_file *module_files_find(const struct module_files *store, ui
     return intact ? file : NULL;
 }
 
+void module_files_adopt(struct module_files *store, struct module_file file)
+{
+    *VECTOR_PUSH(&store->arena, &store->files) = file;
+    *map_place(&store->by_fingerprint, &store->arena, file.fingerprint) = store->files.count;
+}
+
 static bool take(struct module_files *store, int fd, bool may_copy, struct module_file *file)
 {
     file->copied = may_copy && file->size <= MIN_OF(store->copy_budget, LARGEST_COPY);
@@ -70,12 +76,10 @@ static enum module_names hold_from(struct module_files *store, const char *path,
     if (!file.fingerprint || (wanted && file.fingerprint != wanted)) {
         result = MODULE_NAMES_CHANGED;
     } else if (!module_files_find(store, file.fingerprint)) {
-        if (take(store, fd, may_copy, &file)) {
-            *VECTOR_PUSH(&store->arena, &store->files) = file;
-            *map_place(&store->by_fingerprint, &store->arena, file.fingerprint) = store->files.count;
-        } else {
+        if (take(store, fd, may_copy, &file))
+            module_files_adopt(store, file);
+        else
             result = MODULE_NAMES_MISSING;
-        }
     }
     sys_close(fd);
     return result;

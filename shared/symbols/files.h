@@ -33,6 +33,8 @@ struct module_origin {
  * Returns MODULE_NAMES_UNKNOWN on success, else MODULE_NAMES_MISSING or MODULE_NAMES_CHANGED. */
 enum module_names module_files_hold(struct module_files *store, const char *path, uint64_t fingerprint,
                                     struct module_origin origin);
+/* Takes over a mapping that holds a file's contents. */
+void module_files_adopt(struct module_files *store, struct module_file file);
 /* NULL if the file is not held, or has been overwritten since. Valid until the next hold. */
 const struct module_file *module_files_find(const struct module_files *store, uint64_t fingerprint);
 void module_files_free(struct module_files *store);

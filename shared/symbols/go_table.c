@@ -14,7 +14,7 @@ enum {
 
 struct go_function {
     uint64_t start;
-    uint32_t name, file_program, line_program, unit;
+    uint32_t name, stack_program, file_program, line_program, unit;
 };
 
 /* The part of the table from the offset that the header gives next. */
@@ -135,7 +135,8 @@ static bool find_function(const struct go_table *table, uint64_t address, struct
     cursor_take(&record, table->field_size);
     function->start = table->text_start + index_field(table, 2 * low);
     function->name = cursor_u32(&record);
-    cursor_take(&record, 12); /* arguments, deferred return, stack program */
+    cursor_take(&record, 8); /* arguments, deferred return */
+    function->stack_program = cursor_u32(&record);
     function->file_program = cursor_u32(&record);
     function->line_program = cursor_u32(&record);
     cursor_u32(&record); /* number of further programs */
@@ -191,4 +192,11 @@ bool go_table_locate(const struct go_table *table, uint64_t address, struct sour
     if (!run_program(table, function.line_program, offset, &frame->line))
         frame->line = 0;
     return true;
+}
+
+bool go_table_frame_size(const struct go_table *table, uint64_t address, uint32_t *size)
+{
+    struct go_function function;
+    return find_function(table, address, &function) &&
+           run_program(table, function.stack_program, address - function.start, size);
 }

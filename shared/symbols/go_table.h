@@ -20,3 +20,5 @@ bool go_table_parse(struct go_table *table, struct cursor bytes, uint64_t text_s
 /* NULL if no function holds the address. */
 const char *go_table_name(const struct go_table *table, uint64_t address);
 bool go_table_locate(const struct go_table *table, uint64_t address, struct source_frame *frame);
+/* How far the function has moved the stack pointer down, by that instruction. */
+bool go_table_frame_size(const struct go_table *table, uint64_t address, uint32_t *size);

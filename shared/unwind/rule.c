@@ -36,6 +36,15 @@ static union rule condense(const struct unwind_abi *abi, const struct cfi_entry 
                         .fp_slot = fp_slot & ((1u << RULE_SLOT_BITS) - 1)};
 }
 
+bool rule_find_row(struct unwind_space *space, const struct unwind_module *module, uint64_t address,
+                   struct cfi_entry *entry, struct cfi_row *row)
+{
+    address -= module->bias;
+    if (cfi_find_entry(&module->table, address, entry))
+        return cfi_find_row(entry, address, row);
+    return space->find_other_row && space->find_other_row(space, module, address, entry, row);
+}
+
 union rule rule_learn(struct unwind_space *space, uint64_t address)
 {
     union rule rule = {.kind = RULE_NO_TABLE};
@@ -44,8 +53,7 @@ union rule rule_learn(struct unwind_space *space, uint64_t address)
         return rule; /* not cached: a library may be loaded there at any time */
     struct cfi_entry entry;
     struct cfi_row row;
-    if (!space->frame_pointers_only && cfi_find_entry(&module->table, address - module->bias, &entry) &&
-        cfi_find_row(&entry, address - module->bias, &row))
+    if (!space->frame_pointers_only && rule_find_row(space, module, address, &entry, &row))
         rule = condense(space->abi, &entry, &row);
     rule.module_id = (uint16_t)module->id;
     rule.permanent = module->permanent;

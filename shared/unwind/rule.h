@@ -26,5 +26,8 @@ union rule {
     };
 };
 
+/* `address` is a loaded one. */
+bool rule_find_row(struct unwind_space *space, const struct unwind_module *module, uint64_t address,
+                   struct cfi_entry *entry, struct cfi_row *row);
 /* Works out the rule for an address from its module's table, and caches it. */
 union rule rule_learn(struct unwind_space *space, uint64_t address);

@@ -100,8 +100,7 @@ static enum step_outcome step_in_full(struct walk *walk, struct frame *frame, ui
     const struct unwind_module *module = walk->space->find_module(walk->space, address);
     struct cfi_entry entry;
     struct cfi_row row;
-    if (!module || !cfi_find_entry(&module->table, address - module->bias, &entry) ||
-        !cfi_find_row(&entry, address - module->bias, &row))
+    if (!module || !rule_find_row(walk->space, module, address, &entry, &row))
         return STEP_LOST;
     if (entry.signal_frame) /* no call led here, so the address before it is another function's */
         *recorded = recording_frame(module->id, frame->pc);

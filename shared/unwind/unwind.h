@@ -37,6 +37,9 @@ struct unwind_space {
     bool frame_pointers_only;
     /* The module whose code holds that address now, or NULL. */
     const struct unwind_module *(*find_module)(struct unwind_space *space, uint64_t address);
+    /* Optional. A row for code that the module's table does not cover; `address` is the file's. */
+    bool (*find_other_row)(struct unwind_space *space, const struct unwind_module *module, uint64_t address,
+                           struct cfi_entry *entry, struct cfi_row *row);
     uint64_t fiber_root; /* optional: the return address at the bottom of a makecontext stack */
     struct cache rules;
 };
