@@ -103,9 +103,9 @@ static bool binds_few_lifetimes(const char *symbol)
 /* The length of the text at `at` whose brackets are no brackets, or 0. */
 static size_t literal_length(const char *start, const char *at)
 {
-    if (text_starts_with(at, "(anonymous namespace)"))
+    if (*at == '(' && text_starts_with(at, "(anonymous namespace)"))
         return strlen("(anonymous namespace)");
-    if (!text_starts_with(at, "operator") || (at > start && is_word_character(at[-1])))
+    if (*at != 'o' || !text_starts_with(at, "operator") || (at > start && is_word_character(at[-1])))
         return 0;
     size_t length = strlen("operator");
     if (text_starts_with(at + length, "()"))
@@ -141,7 +141,7 @@ static void drop_arguments_and_tags(char *name)
             memmove(to, at, literal);
             to += literal;
             at += literal;
-        } else if (text_starts_with(at, "[abi:") && strchr(at, ']')) {
+        } else if (*at == '[' && text_starts_with(at, "[abi:") && strchr(at, ']')) {
             at = strchr(at, ']') + 1;
         } else if (*at == '(' && !depth && at > name && at[-1] != ' ') {
             at = past_arguments(at);

@@ -114,17 +114,17 @@ void module_refresh(struct module *module)
 
 static struct symbol_tables tables_of(const struct module *module)
 {
-    return (struct symbol_tables){
-        {elf_file_symbols(&module->file, SHT_DYNSYM), elf_file_symbols(&module->file, SHT_SYMTAB),
-         elf_file_symbols(&module->debug.elf, SHT_SYMTAB), elf_file_symbols(&module->unpacked, SHT_SYMTAB)},
-        &module->cfi};
+    return (struct symbol_tables){.own = elf_file_symbols(&module->file, SHT_SYMTAB),
+                                  .debug = elf_file_symbols(&module->debug.elf, SHT_SYMTAB),
+                                  .exported = elf_file_symbols(&module->file, SHT_DYNSYM),
+                                  .unpacked = elf_file_symbols(&module->unpacked, SHT_SYMTAB),
+                                  .cfi = &module->cfi};
 }
 
 static bool has_all_symbols(const struct module *module)
 {
-    return elf_file_symbols(&module->file, SHT_SYMTAB).count ||
-           elf_file_symbols(&module->debug.elf, SHT_SYMTAB).count ||
-           elf_file_symbols(&module->unpacked, SHT_SYMTAB).count;
+    struct symbol_tables symbols = tables_of(module);
+    return symbols.own.count || symbols.debug.count || symbols.unpacked.count;
 }
 
 static void match_tables(const struct module *module, struct lookup *lookup, struct arena *scratch)

@@ -76,6 +76,12 @@ static void match_table(const struct elf_symbols *table, const struct cfi_table 
 
 void symbols_match(const struct symbol_tables *symbols, struct lookup *lookup)
 {
-    for (unsigned i = 0; i < SYMBOL_TABLES_MAX && lookup->addresses.count; i++)
-        match_table(&symbols->tables[i], symbols->cfi, lookup);
+    if (lookup_is_complete(lookup))
+        return;
+    match_table(&symbols->own, symbols->cfi, lookup);
+    match_table(&symbols->debug, symbols->cfi, lookup);
+    if (lookup_is_complete(lookup))
+        return;
+    match_table(&symbols->exported, symbols->cfi, lookup);
+    match_table(&symbols->unpacked, symbols->cfi, lookup);
 }

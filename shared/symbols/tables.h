@@ -6,12 +6,11 @@
 #include "shared/symbols/lookup.h"
 #include "shared/unwind/cfi.h"
 
-enum { SYMBOL_TABLES_MAX = 4 };
-
-/* All the symbols of one module: exported, its own, its debug file's and its MiniDebugInfo's. */
+/* All the symbols of one module. */
 struct symbol_tables {
-    struct elf_symbols tables[SYMBOL_TABLES_MAX];
-    const struct cfi_table *cfi; /* gives an extent to symbols that state none */
+    struct elf_symbols own, debug;
+    struct elf_symbols exported, unpacked; /* MiniDebugInfo holds only what is not exported */
+    const struct cfi_table *cfi;           /* gives an extent to symbols that state none */
 };
 
 /* Of the symbols that hold an address, takes the innermost, by the alias that people know best. */
