@@ -43,7 +43,9 @@ static struct relocation take_relocation(const struct elf_file *file, struct cur
 static bool skip_bytes(struct cursor *code, const char *bytes)
 {
     size_t size = strlen(bytes);
-    return cursor_left(code) >= size && memcmp(code->at, bytes, size) == 0 && cursor_take(code, size);
+    struct cursor ahead = *code;
+    const uint8_t *found = cursor_take(&ahead, size);
+    return found && memcmp(found, bytes, size) == 0 && cursor_take(code, size);
 }
 
 /* Beside a .plt.sec, an entry of .plt only pushes the number (on i386, the offset) of its relocation. */
@@ -182,6 +184,8 @@ void plt_match(const struct elf_file *file, const struct symbol_tables *symbols,
             read++;
         }
     }
+    if (!plt.targets.count)
+        return;
     name_resolvers(&plt, symbols);
     for (uint32_t i = 0; i < lookup->addresses.count; i++) {
         const char *symbol =

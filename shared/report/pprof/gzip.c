@@ -1,7 +1,7 @@
 /* The layout is that of RFC 1952, and of RFC 1951 for the blocks. */
 #include "shared/report/pprof/gzip.h"
 
-#define CRC_POLYNOMIAL UINT32_C(0xEDB88320)
+#include "shared/base/crc32.h"
 
 _Static_assert(sizeof((struct out *)0)->buffer <= UINT16_MAX, "a full buffer must fit one stored block");
 
@@ -22,10 +22,7 @@ static void put_block(struct out *out, bool last, const char *bytes, uint32_t si
 static int drain_to_block(struct out *plain, const char *bytes, size_t size)
 {
     struct gzip *gzip = CONTAINER_OF(plain, struct gzip, plain);
-    uint32_t crc = ~gzip->crc;
-    for (size_t i = 0; i < size; i++)
-        crc = gzip->crc_table[(crc ^ (uint8_t)bytes[i]) & 0xFF] ^ crc >> 8;
-    gzip->crc = ~crc;
+    gzip->crc = crc32_add(gzip->crc, bytes, size);
     gzip->size += (uint32_t)size;
     put_block(gzip->target, false, bytes, (uint32_t)size);
     return gzip->target->error;
@@ -39,12 +36,6 @@ void gzip_begin(struct gzip *gzip, struct out *target)
     gzip->plain.drain = drain_to_block;
     gzip->target = target;
     gzip->crc = gzip->size = 0;
-    for (uint32_t byte = 0; byte < COUNT_OF(gzip->crc_table); byte++) {
-        uint32_t crc = byte;
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? CRC_POLYNOMIAL : 0);
-        gzip->crc_table[byte] = crc;
-    }
     out_bytes(target, header, sizeof header);
 }
 

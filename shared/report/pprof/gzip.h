@@ -7,7 +7,6 @@ struct gzip {
     struct out plain; /* write the content here */
     struct out *target;
     uint32_t crc, size;
-    uint32_t crc_table[256];
 };
 
 void gzip_begin(struct gzip *gzip, struct out *target);
