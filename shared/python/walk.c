@@ -1,6 +1,7 @@
 #include "shared/python/walk.h"
 
 enum {
+    OWNED_BY_GENERATOR = 1,
     OWNED_BY_C_STACK =
         3, /* from 3.12: this and higher owners mark the stub frame that an eval call begins with */
     REFERENCE_TAGS = 3, /* from 3.14: low bits of a pointer in a frame */
@@ -59,6 +60,8 @@ static bool find_entry_by_flag(struct python_walk *walk, const uint8_t *bytes, s
 {
     const struct python_layout *layout = walk->layout;
     frame->is_entry = bytes[layout->at.frame_state];
+    /* The owner follows the flag. A generator that is not running has no caller. */
+    walk->doubtful |= !walk->next && bytes[layout->at.frame_state + 1] == OWNED_BY_GENERATOR;
     if (!frame->is_entry || !walk->cframe)
         return true;
     frame->anchor = walk->cframe;
