@@ -63,6 +63,7 @@ DEBUG_FIELDS: dict[str, dict[int, str]] = {
     "thread_id": {13: "thread_state.thread_id"},
     "thread_native_id": {13: "thread_state.native_thread_id"},
     "thread_status": {13: "thread_state.status"},
+    "thread_base_frame": {15: "thread_state.base_frame"},
     "thread_frame": {13: "thread_state.current_frame"},
     "frame_previous": {13: "interpreter_frame.previous"},
     "frame_code": {13: "interpreter_frame.executable"},
@@ -129,7 +130,8 @@ def table(include: Path, minor: int, word_size: int) -> str:
     fields = fields_of(HEADER_FIELDS if word_size else DEBUG_FIELDS, minor)
     owner = "" if word_size else "_Py_DebugOffsets, "
     expressions = {name: f"offsetof({owner}{field})" for name, field in fields.items()}
-    values = evaluate(include, word_size or 8, {**expressions, "value": "RETURN_VALUE", "const": "RETURN_CONST"})
+    expressions.update(value="RETURN_VALUE", const="RETURN_CONST")
+    values = evaluate(include, word_size or 8, expressions)
     opcodes = f"{{{values.pop('value')}, {values.pop('const')}}}"
     offsets = textwrap.fill(" ".join(f".{name}={value}," for name, value in values.items()), 94,
                             initial_indent=" " * 8, subsequent_indent=" " * 8).replace("=", " = ")

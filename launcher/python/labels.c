@@ -19,7 +19,7 @@ void labels_init(struct labels *labels, struct python_runtime *runtime, struct r
                  struct python_remote *remote, struct arena *arena)
 {
     *labels = (struct labels){.runtime = runtime, .recording = recording};
-    mirror_init(&labels->mirror, remote, arena, 1);
+    mirror_init(&labels->mirror, remote, arena);
 }
 
 void labels_free(struct labels *labels)

@@ -28,7 +28,7 @@ enum python_finding python_locate(struct python_runtime *runtime, struct python_
 {
     struct arena arena = {0};
     struct mirror mirror;
-    mirror_init(&mirror, remote, &arena, 1);
+    mirror_init(&mirror, remote, &arena);
     enum python_finding finding = PYTHON_ABSENT;
     unsigned long long start = 0, inode = 0;
     char *maps, *rest;

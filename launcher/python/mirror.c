@@ -18,7 +18,7 @@ struct mirror_span {
     uint64_t page;
     struct range planned, held, used;
     bool failed;
-    uint8_t *bytes; /* a page for each copy */
+    uint8_t *bytes; /* room for the whole page */
 };
 
 static void widen(struct range *range, struct range more)
@@ -43,8 +43,7 @@ static struct mirror_span *find_span(struct mirror *mirror, uint64_t page)
     if (index == MOST_SPANS)
         return NULL;
     if (index == mirror->spans.count)
-        VECTOR_PUSH(mirror->arena, &mirror->spans)->bytes =
-            arena_alloc(mirror->arena, mirror->copies, SMALLEST_PAGE);
+        VECTOR_PUSH(mirror->arena, &mirror->spans)->bytes = arena_alloc(mirror->arena, 1, SMALLEST_PAGE);
     struct mirror_span *span = &mirror->spans.items[index];
     if (index == mirror->in_use) {
         *span = (struct mirror_span){.page = page, .bytes = span->bytes};
@@ -60,8 +59,6 @@ static void fetch_on_the_spot(struct mirror *mirror, struct mirror_span *span)
     python_transfer_start(&transfer, mirror->remote);
     python_transfer_add(&transfer, span->page * SMALLEST_PAGE, span->bytes, SMALLEST_PAGE, &span->failed);
     python_transfer_finish(&transfer);
-    for (unsigned copy = 1; copy < mirror->copies; copy++)
-        memcpy(span->bytes + copy * SMALLEST_PAGE, span->bytes, SMALLEST_PAGE);
     span->held = (struct range){0, SMALLEST_PAGE};
     mirror->missed |= !span->failed;
 }
@@ -79,8 +76,11 @@ static bool read_mirror(struct python_memory *memory, uint64_t address, void *by
             fetch_on_the_spot(mirror, span);
         if (span->failed)
             return false;
-        widen(&span->used, wanted);
-        memcpy(next, span->bytes + mirror->shown * SMALLEST_PAGE + low, length);
+        widen(&span->used, rounded(wanted));
+        memory->window_start = span->page * SMALLEST_PAGE + span->used.low;
+        memory->window_size = span->used.high - span->used.low;
+        memory->window = span->bytes + span->used.low;
+        memcpy(next, span->bytes + low, length);
         next += length;
         address += length;
         size -= length;
@@ -88,51 +88,60 @@ static bool read_mirror(struct python_memory *memory, uint64_t address, void *by
     return true;
 }
 
-void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena, unsigned copies)
+void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena)
 {
-    *mirror = (struct mirror){.memory.read = read_mirror, .remote = remote, .arena = arena, .copies = copies};
+    *mirror = (struct mirror){.memory.read = read_mirror, .remote = remote, .arena = arena};
 }
 
-void mirror_renew(struct mirror *mirror)
+/* Returns whether the span is still wanted. */
+static bool plan_span(struct mirror_span *span, bool review)
+{
+    if (review)
+        span->planned = span->used;
+    else if (span->used.high)
+        widen(&span->planned, span->used);
+    if (review)
+        span->used = (struct range){0};
+    span->held = span->planned;
+    return span->planned.high && !span->failed;
+}
+
+static void swap_spans(struct mirror_span *a, struct mirror_span *b)
+{
+    struct mirror_span was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
+void mirror_renew(struct mirror *mirror, struct python_transfer *transfer)
 {
     mirror->cost += mirror->in_use;
     bool review = ++mirror->age >= REVIEW_AGE && mirror->cost >= REVIEW_COST;
     if (review)
         mirror->age = mirror->cost = 0;
+    struct mirror_span *spans = mirror->spans.items;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < mirror->in_use; i++) {
-        struct mirror_span span = mirror->spans.items[i];
-        if (review)
-            span.planned = (struct range){0};
-        if (span.used.high)
-            widen(&span.planned, rounded(span.used));
-        if (review)
-            span.used = (struct range){0};
-        span.held = span.planned;
-        if (span.failed || !span.planned.high)
+        if (!plan_span(&spans[i], review))
             continue;
-        mirror->spans.items[i] = mirror->spans.items[kept];
-        mirror->spans.items[kept++] = span;
+        if (i != kept)
+            swap_spans(&spans[i], &spans[kept]);
+        /* In order, so that neighbours are read as one. */
+        for (uint32_t at = kept++; at && spans[at].page < spans[at - 1].page; at--)
+            swap_spans(&spans[at], &spans[at - 1]);
     }
     mirror->in_use = kept;
     mirror->missed = false;
-}
-
-void mirror_plan(struct mirror *mirror, unsigned copy, struct python_transfer *transfer)
-{
-    for (uint32_t i = 0; i < mirror->in_use; i++) {
-        struct mirror_span *span = &mirror->spans.items[i];
+    mirror->memory.window_size = 0;
+    for (struct mirror_span *span = spans; kept--; span++)
         python_transfer_add(transfer, span->page * SMALLEST_PAGE + span->held.low,
-                            span->bytes + copy * SMALLEST_PAGE + span->held.low,
-                            span->held.high - span->held.low, &span->failed);
-    }
+                            span->bytes + span->held.low, span->held.high - span->held.low, &span->failed);
 }
 
 void mirror_refresh(struct mirror *mirror)
 {
     struct python_transfer transfer;
     python_transfer_start(&transfer, mirror->remote);
-    mirror_renew(mirror);
-    mirror_plan(mirror, 0, &transfer);
+    mirror_renew(mirror, &transfer);
     python_transfer_finish(&transfer);
 }

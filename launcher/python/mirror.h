@@ -9,22 +9,18 @@
 struct mirror {
     /* Reads from the copy. What that lacks is fetched on the spot, and planned for from then on. */
     struct python_memory memory;
-    unsigned shown; /* which copy is read */
-    bool missed;    /* since the last mirror_renew, something was fetched on the spot */
+    bool missed; /* since the last mirror_renew, something was fetched on the spot */
 
     struct python_remote *remote;
     struct arena *arena;
-    unsigned copies;
     VECTOR(struct mirror_span) spans;
     uint32_t in_use; /* the rest keep their buffers, for later */
     uint32_t age, cost;
     uint16_t hints[128]; /* by page: where its span may be */
 };
 
-/* With two copies, the same memory can be had as it was at two moments. */
-void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena, unsigned copies);
-/* Drops what it holds. Before the next read, each copy must be planned and the transfer finished. */
-void mirror_renew(struct mirror *mirror);
-void mirror_plan(struct mirror *mirror, unsigned copy, struct python_transfer *transfer);
-/* All of that, for a mirror with one copy. */
+void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena);
+/* Drops what it holds and has the transfer fetch it anew. Finish that before the next read. */
+void mirror_renew(struct mirror *mirror, struct python_transfer *transfer);
+/* The same, in a transfer of its own. */
 void mirror_refresh(struct mirror *mirror);

@@ -32,12 +32,28 @@ bool python_remote_is_gone(const struct python_remote *remote)
     return remote->memory_fd < 0 || pread(remote->memory_fd, &byte, 1, 0) == 0;
 }
 
+/* The kernel's work goes by the piece more than by the byte. */
+static unsigned join_neighbours(struct iovec *joined, const struct iovec *pieces, unsigned count)
+{
+    unsigned last = 0;
+    joined[0] = pieces[0];
+    for (unsigned i = 1; i < count; i++) {
+        if ((uintptr_t)joined[last].iov_base + joined[last].iov_len == (uintptr_t)pieces[i].iov_base)
+            joined[last].iov_len += pieces[i].iov_len;
+        else
+            joined[++last] = pieces[i];
+    }
+    return last + 1;
+}
+
 /* Returns how many bytes came before the first piece that failed. */
 static size_t read_pieces(struct python_remote *remote, const struct iovec *to, const struct iovec *from,
                           unsigned count)
 {
     if (!remote->by_file) {
-        ssize_t size = process_vm_readv(remote->pid, to, count, from, count, 0);
+        struct iovec joined[IOV_MAX];
+        ssize_t size =
+            process_vm_readv(remote->pid, to, count, joined, join_neighbours(joined, from, count), 0);
         if (size >= 0 || errno == EFAULT)
             return (size_t)MAX_OF(size, 0);
         /* ESRCH too: the file still serves once the first thread has exited. */

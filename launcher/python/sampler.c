@@ -116,8 +116,9 @@ static void survey(struct session *session, uint64_t now_ns)
 }
 
 /* Returns the time at its end. */
-static uint64_t take_round(uint64_t now_ns, bool late)
+static uint64_t take_round(const struct session *session, uint64_t now_ns, bool late)
 {
+    uint64_t taken_before = session->samples_taken;
     struct recording *first = NULL;
     for (struct target *target = state.targets; target; target = target->next) {
         if (target->finding != PYTHON_FOUND)
@@ -126,7 +127,7 @@ static uint64_t take_round(uint64_t now_ns, bool late)
         target_sample(target, now_ns);
     }
     uint64_t end_ns = clock_ns();
-    if (first) {
+    if (first && session->samples_taken != taken_before) {
         recording_count(first, COUNTER_COST_NS, end_ns - now_ns);
         recording_count(first, COUNTER_LATE, late);
     }
@@ -149,7 +150,7 @@ static uint64_t poll_sampler(struct session *session, uint64_t now_ns)
         }
         bool late = state.next_round_ns && now_ns > state.next_round_ns + interval_ns;
         state.next_round_ns = (late || !state.next_round_ns ? now_ns : state.next_round_ns) + interval_ns;
-        now_ns = take_round(now_ns, late);
+        now_ns = take_round(session, now_ns, late);
     } while (now_ns < turn_end_ns && state.next_round_ns < now_ns + SPIN_NS &&
              session->samples_taken < most_samples);
     return state.next_round_ns;

@@ -13,7 +13,7 @@
 struct snapshot_source {
     struct python_thread_key key;
     uint64_t state; /* 0 if the thread has none */
-    struct mirror head, frames;
+    struct mirror before, head, after;
 };
 
 enum snapshot_outcome {

@@ -25,7 +25,7 @@ static void search(struct python_stopped *python)
     if (python_remote_open(&python->remote, python->pid) == 0)
         python->finding = python_locate(&python->runtime, &python->remote);
     if (python->finding == PYTHON_FOUND) {
-        mirror_init(&python->mirror, &python->remote, &python->arena, 1);
+        mirror_init(&python->mirror, &python->remote, &python->arena);
         return;
     }
     python_remote_close(&python->remote);

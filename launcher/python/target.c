@@ -63,7 +63,7 @@ static void start_recording(struct target *target)
     target->process =
         recording_add_process(&target->recording, pid, status.parent_pid, status.name, executable);
     window_add_source(&target->session->window, &target->source, memory, recording_size(&plan), pid);
-    mirror_init(&target->states, &target->remote, &target->arena, 1);
+    mirror_init(&target->states, &target->remote, &target->arena);
     labels_init(&target->labels, &target->runtime, &target->recording, &target->remote, &target->arena);
 }
 

@@ -10,7 +10,7 @@ enum { PYTHON_OLDEST_MINOR = 9, PYTHON_NEWEST_MINOR = 15 };
 struct python_offsets {
     uint32_t runtime_interpreters, runtime_finalizing, runtime_gil_holder, runtime_gil_locked;
     uint32_t interpreter_next, interpreter_threads;
-    uint32_t thread_next, thread_id, thread_native_id, thread_status;
+    uint32_t thread_next, thread_id, thread_native_id, thread_status, thread_base_frame;
     uint32_t thread_frame; /* in 3.11 and 3.12 it leads to a cframe */
     uint32_t cframe_frame, cframe_previous;
     uint32_t frame_previous, frame_code, frame_position, frame_state, frame_stack_top, frame_copy;
@@ -44,21 +44,20 @@ struct python_layout {
 bool python_layout_load(struct python_layout *layout, struct python_memory *memory, unsigned minor,
                         unsigned word_size, uint64_t runtime);
 
-/* A pointer or size in a copy of an object. */
-static inline uint64_t python_word_at(const struct python_layout *layout, const uint8_t *bytes,
-                                      uint32_t offset)
-{
-    uint64_t word = 0;
-    if (layout->word_size == 8)
-        __builtin_memcpy(&word, bytes + offset, 8);
-    else
-        __builtin_memcpy(&word, bytes + offset, 4);
-    return word;
-}
-
 static inline int32_t python_int_at(const uint8_t *bytes, uint32_t offset)
 {
     int32_t value;
     __builtin_memcpy(&value, bytes + offset, sizeof value);
     return value;
+}
+
+/* A pointer or size in a copy of an object. */
+static inline uint64_t python_word_at(const struct python_layout *layout, const uint8_t *bytes,
+                                      uint32_t offset)
+{
+    if (layout->word_size == 4)
+        return (uint32_t)python_int_at(bytes, offset);
+    uint64_t word;
+    __builtin_memcpy(&word, bytes + offset, sizeof word);
+    return word;
 }

@@ -22,6 +22,9 @@ static bool read_own(struct python_memory *memory, uint64_t address, void *bytes
         if (!page_is_readable(own, page))
             return false;
     memcpy(bytes, (const void *)start, size);
+    memory->window_start = start - start % SMALLEST_PAGE;
+    memory->window_size = SMALLEST_PAGE;
+    memory->window = (const uint8_t *)(uintptr_t)memory->window_start;
     return true;
 }
 

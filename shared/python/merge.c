@@ -25,6 +25,11 @@ static uint64_t address_of(uint64_t frame)
     return frame & RECORDING_ADDRESS_MASK;
 }
 
+static bool is_in_eval(const struct python_runtime *runtime, uint64_t address)
+{
+    return address >= runtime->eval_start && address < runtime->eval_end;
+}
+
 bool python_stack_may_hold_frames(const struct python_runtime *runtime, const struct unwind_result *stack)
 {
     for (size_t i = 0; i < stack->depth; i++)
@@ -67,7 +72,7 @@ static bool is_eval_call(const struct weave *weave, size_t index)
     if (!python_runtime_holds(runtime, address))
         return false;
     bool known_caller = caller && cache_get(&runtime->eval_callers, caller);
-    if (address < runtime->eval_start || address >= runtime->eval_end)
+    if (!is_in_eval(runtime, address))
         return known_caller;
     if (caller && !known_caller)
         cache_put(&runtime->eval_callers, caller, 1);
@@ -99,6 +104,9 @@ static size_t find_eval_call(const struct weave *weave, struct chain ahead, size
     const uint64_t *starts = weave->stack->stack_pointers;
     while (index + 1 < count && !(starts[index] <= frame.anchor && frame.anchor < starts[index + 1]))
         index++;
+    /* Where the outermost frame of a cut stack ends is not known. */
+    if (index + 1 == count && !is_in_eval(runtime, address_of(weave->natives[index])))
+        return count;
     /* Frame pointers alone can miss the eval call, and give its part of the stack to another frame. */
     while (index < count && !python_runtime_holds(runtime, address_of(weave->natives[index])))
         index++;

@@ -97,11 +97,12 @@ const struct python_table python_tables[] = {
     {15, 0, {33, 33}, {
         .runtime_interpreters = 40, .runtime_finalizing = 32, .interpreter_next = 64,
         .interpreter_threads = 72, .thread_next = 192, .thread_id = 240, .thread_native_id = 248,
-        .thread_status = 264, .thread_frame = 208, .frame_previous = 320, .frame_code = 328,
-        .frame_position = 336, .frame_state = 352, .frame_copy = 368, .code_name = 400,
-        .code_file = 384, .code_lines = 408, .code_first_line = 416, .code_bytecode = 448,
-        .code_copies = 456, .object_type = 472, .object_size = 696, .type_name = 488, .type_flags = 504,
-        .bytes_data = 704, .string_length = 728, .string_state = 720, .string_ascii_data = 736,
+        .thread_status = 264, .thread_base_frame = 216, .thread_frame = 208, .frame_previous = 320,
+        .frame_code = 328, .frame_position = 336, .frame_state = 352, .frame_copy = 368,
+        .code_name = 400, .code_file = 384, .code_lines = 408, .code_first_line = 416,
+        .code_bytecode = 448, .code_copies = 456, .object_type = 472, .object_size = 696,
+        .type_name = 488, .type_flags = 504, .bytes_data = 704, .string_length = 728,
+        .string_state = 720, .string_ascii_data = 736,
     }},
     {0},
 };

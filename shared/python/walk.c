@@ -19,6 +19,9 @@ void python_walk_start(struct python_walk *walk, const struct python_runtime *ru
         walk->cframe = layout->minor == 11 ? cframe : 0;
         read = memory->read(memory, cframe + layout->at.cframe_frame, &walk->next, layout->word_size);
     }
+    if (layout->at.thread_base_frame)
+        walk->base =
+            python_read_number(memory, thread_state + layout->at.thread_base_frame, layout->word_size);
     walk->state = read ? PYTHON_WALK_GOING : PYTHON_WALK_BROKEN;
 }
 
@@ -28,19 +31,36 @@ static bool end(struct python_walk *walk, enum python_walk_state state)
     return false;
 }
 
-/* Copies the next frame and moves past it. */
-static bool take(struct python_walk *walk, uint8_t *bytes)
+/* Gives the next frame's bytes and moves past it. */
+static const uint8_t *take(struct python_walk *walk, uint8_t *spare)
 {
     const struct python_layout *layout = walk->layout;
-    if (!walk->next)
-        return end(walk, walk->called_inline ? PYTHON_WALK_BROKEN : PYTHON_WALK_WHOLE);
-    if (walk->next == walk->landmark || walk->next % layout->word_size || ++walk->steps > MOST_STEPS ||
-        !walk->memory->read(walk->memory, walk->next, bytes, layout->frame_bytes))
-        return end(walk, PYTHON_WALK_BROKEN);
+    if (!walk->next || walk->next == walk->base) {
+        end(walk, walk->called_inline ? PYTHON_WALK_BROKEN : PYTHON_WALK_WHOLE);
+        return NULL;
+    }
+    bool sound = walk->next != walk->landmark && !(walk->next & (layout->word_size - 1u)) &&
+                 ++walk->steps < MOST_STEPS;
+    const uint8_t *bytes = sound ? python_view(walk->memory, walk->next, layout->frame_bytes, spare) : NULL;
+    if (!bytes) {
+        end(walk, PYTHON_WALK_BROKEN);
+        return NULL;
+    }
     if (!(walk->steps & (walk->steps - 1)))
         walk->landmark = walk->next;
     walk->next = python_word_at(layout, bytes, layout->at.frame_previous);
-    return true;
+    return bytes;
+}
+
+static uint64_t code_of(const struct python_layout *layout, const uint8_t *bytes)
+{
+    return python_word_at(layout, bytes, layout->at.frame_code) & ~(uint64_t)REFERENCE_TAGS;
+}
+
+static uint64_t position_of(const struct python_layout *layout, const uint8_t *bytes)
+{
+    return layout->minor < 11 ? (uint64_t)MAX_OF(python_int_at(bytes, layout->at.frame_position), 0)
+                              : python_word_at(layout, bytes, layout->at.frame_position);
 }
 
 /* 3.9 and 3.10: every frame has an eval call of its own. */
@@ -51,7 +71,6 @@ static void read_frame_object(struct python_walk *walk, const uint8_t *bytes, st
     bool innermost = walk->steps == 1;
     /* A generator that is not running has no caller. */
     walk->doubtful |= !executing && (!innermost || !walk->next);
-    frame->position = (uint64_t)MAX_OF(python_int_at(bytes, layout->at.frame_position), 0);
     frame->is_entry = true;
 }
 
@@ -77,9 +96,10 @@ static bool find_entry_by_flag(struct python_walk *walk, const uint8_t *bytes, s
 /* From 3.12: the caller of an entry is a stub. */
 static void find_entry_by_stub(struct python_walk *walk, struct python_frame *frame)
 {
-    frame->is_entry =
-        walk->next &&
-        python_read_number(walk->memory, walk->next + walk->layout->at.frame_state, 1) >= OWNED_BY_C_STACK;
+    uint8_t spare;
+    const uint8_t *owner =
+        walk->next ? python_view(walk->memory, walk->next + walk->layout->at.frame_state, 1, &spare) : NULL;
+    frame->is_entry = owner && *owner >= OWNED_BY_C_STACK;
     frame->anchor = frame->is_entry ? walk->next : 0;
 }
 
@@ -87,21 +107,25 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
 {
     const struct python_layout *layout = walk->layout;
     const struct python_offsets *at = &layout->at;
-    uint8_t bytes[PYTHON_OBJECT_BYTES];
+    uint8_t spare[PYTHON_OBJECT_BYTES];
+    const uint8_t *bytes;
+    uint64_t address;
     do {
-        if (walk->state != PYTHON_WALK_GOING || !take(walk, bytes))
+        address = walk->next;
+        if (walk->state != PYTHON_WALK_GOING || !(bytes = take(walk, spare)))
             return false;
     } while (layout->minor >= 12 && bytes[at->frame_state] >= OWNED_BY_C_STACK);
 
-    *frame = (struct python_frame){.code = python_word_at(layout, bytes, at->frame_code) &
-                                           ~(uint64_t)REFERENCE_TAGS};
+    *frame = (struct python_frame){.address = address,
+                                   .caller = walk->next,
+                                   .code = code_of(layout, bytes),
+                                   .position = position_of(layout, bytes)};
     if (!frame->code)
         return end(walk, PYTHON_WALK_BROKEN);
     if (layout->minor < 11) {
         read_frame_object(walk, bytes, frame);
         return true;
     }
-    frame->position = python_word_at(layout, bytes, at->frame_position);
     frame->copy = at->frame_copy ? (uint32_t)python_int_at(bytes, at->frame_copy) : 0;
     /* A frame stores its stack's height when it hands over to another, and -1 while it runs. */
     walk->doubtful |=
@@ -112,4 +136,14 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
         return false;
     walk->called_inline = !frame->is_entry;
     return true;
+}
+
+bool python_frame_is_in(struct python_memory *memory, const struct python_layout *layout,
+                        const struct python_frame *frame, bool exactly)
+{
+    uint8_t spare[PYTHON_OBJECT_BYTES];
+    const uint8_t *bytes = python_view(memory, frame->address, layout->frame_bytes, spare);
+    return bytes && code_of(layout, bytes) == frame->code &&
+           python_word_at(layout, bytes, layout->at.frame_previous) == frame->caller &&
+           (!exactly || position_of(layout, bytes) == frame->position);
 }

@@ -5,7 +5,7 @@
 #include "shared/python/runtime.h"
 
 struct python_frame {
-    uint64_t code;
+    uint64_t address, caller, code;
     uint64_t position; /* in the code: an instruction's address, or before 3.11 its index */
     uint32_t copy;     /* free-threaded: which copy of the bytecode the address lies in */
     /* It is the outermost of those that one call of the interpreter's eval function runs. */
@@ -30,6 +30,7 @@ struct python_walk {
     bool doubtful;
 
     uint64_t next;   /* the frame's address */
+    uint64_t base;   /* from 3.15: a stub in the thread state, at which every walk ends */
     uint64_t cframe; /* 3.11; zero it to do without anchors */
     bool called_inline;
     uint32_t steps;
@@ -41,3 +42,8 @@ void python_walk_start(struct python_walk *walk, const struct python_runtime *ru
                        struct python_memory *memory, uint64_t thread_state);
 /* False at the end, which `state` then describes. */
 bool python_walk_next(struct python_walk *walk, struct python_frame *frame);
+
+/* Whether another copy of the memory has that frame with the same caller and code, and if `exactly`, at the
+ * same position. */
+bool python_frame_is_in(struct python_memory *memory, const struct python_layout *layout,
+                        const struct python_frame *frame, bool exactly);

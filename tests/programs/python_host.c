@@ -1,4 +1,5 @@
-/* A program that embeds Python: linked to libpython, or with -DLOAD_LATE loading the one that its argument names. */
+/* A program that embeds Python: linked to libpython, or with -DLOAD_LATE loading the one that its argument
+ * names. */
 #include <dlfcn.h>
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
-"""Alternates two chains of 30 calls, a0;a1;... and b0;b1;..., thousands of times a second. Their frames have the
-same sizes, so they lie at the same addresses. With "steady" it stays at the end of one.
+"""Alternates two chains of 30 calls, a0;a1;... and b0;b1;..., thousands of times a second. Their frames have
+the same sizes, so they lie at the same addresses. With "steady" it stays at the end of one.
 
 usage: chains.py SECONDS [steady]
 """

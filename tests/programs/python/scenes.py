@@ -115,7 +115,8 @@ def processes():
 def names():
     """One name for each width of character."""
     for name, file in ("café", "é.py"), ("計算", "数.py"), ("𠮷田", "🐍.py"):
-        exec(compile(f"def {name}():\n    spin(SECONDS / 3)\n{name}()", f"/nowhere/{file}", "exec"), dict(globals()))
+        source = f"def {name}():\n    spin(SECONDS / 3)\n{name}()"
+        exec(compile(source, f"/nowhere/{file}", "exec"), dict(globals()))
 
 
 def lines():

@@ -1,0 +1,73 @@
+/* Takes the input for the memory of a Python process: looks for the interpreter in it, then merges its frames
+ * into a native stack. Addresses wrap around, so that most pointers lead somewhere. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "shared/base/sys.h"
+#include "shared/python/merge.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { CAPACITY = 24, NATIVE_DEPTH = 8, UNREADABLE_BIT = 1 << 30, TYPE = 8 };
+
+struct wrapped {
+    struct python_memory memory;
+    const uint8_t *data;
+    size_t size;
+};
+
+static bool read_wrapped(struct python_memory *memory, uint64_t address, void *bytes, size_t size)
+{
+    const struct wrapped *wrapped = CONTAINER_OF(memory, struct wrapped, memory);
+    for (size_t i = 0; i < size && !(address & UNREADABLE_BIT); i++)
+        ((uint8_t *)bytes)[i] = wrapped->data[(address + i) % wrapped->size];
+    return !(address & UNREADABLE_BIT);
+}
+
+static void merge(struct python_runtime *runtime, struct python_memory *memory, size_t depth)
+{
+    struct recording recording;
+    struct recording_plan plan = {.records_size = 16 * SMALLEST_PAGE};
+    void *room = sys_map_anonymous(recording_size(&plan));
+    if (!room || !recording_init(&recording, room, &plan))
+        abort();
+    uint64_t frames[CAPACITY], stack_pointers[NATIVE_DEPTH], last_state = 0;
+    for (size_t i = 0; i < depth; i++) {
+        frames[i] = recording_frame(1, python_read_number(memory, 2 + i, 1));
+        stack_pointers[i] = i * 64;
+    }
+    struct unwind_result stack = {frames, stack_pointers, CAPACITY, depth, true};
+    struct python_thread_key any = {.pthread_low = 1, .pthread_high = UINT64_MAX};
+    python_merge_frames(&(struct python_merge){runtime, memory, &recording, any, &last_state}, &stack);
+    python_thread_holds_gil(runtime, memory, last_state);
+    if (!stack.depth || stack.depth > CAPACITY || (stack.whole && stack.depth < depth))
+        abort();
+    recording_free(&recording);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 2)
+        return 0;
+    struct wrapped wrapped = {{.read = read_wrapped}, data, size};
+    struct python_runtime runtime;
+    python_runtime_find(&runtime, &wrapped.memory, 2);
+
+    runtime = (struct python_runtime){.address = 16,
+                                      .image_start = 64,
+                                      .image_end = 256,
+                                      .eval_start = 64,
+                                      .eval_end = 128,
+                                      .code_type = TYPE,
+                                      .string_type = TYPE};
+    unsigned minor = PYTHON_OLDEST_MINOR + data[0] % (PYTHON_NEWEST_MINOR - PYTHON_OLDEST_MINOR + 1u);
+    unsigned word_size = data[1] & 1 ? 4 : 8;
+    /* Where the memory gives no sound offsets, those of 3.12 stand in. */
+    if (!python_layout_load(&runtime.layout, &wrapped.memory, minor, word_size, runtime.address))
+        python_layout_load(&runtime.layout, &wrapped.memory, 12, word_size, runtime.address);
+    runtime.layout.minor = (uint8_t)minor;
+    runtime.layout.at.runtime_finalizing = UNREADABLE_BIT;
+    merge(&runtime, &wrapped.memory, 1 + data[1] / 2u % NATIVE_DEPTH);
+    python_runtime_free(&runtime);
+    return 0;
+}

@@ -1,0 +1,258 @@
+/* The walker in states that a real interpreter passes through too fast to be caught in, and the hiding of
+ * plumbing. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+#include "shared/python/merge.h"
+#include "shared/python/plumbing.h"
+#include "tests/unit/unit.h"
+
+enum {
+    OBJECT_SIZE = 512,
+    EVAL = 0x1000,
+    HELPER = 0x2000,
+    LIBC = 0x9000,
+    PTHREAD = 77,
+    CAPACITY = 16,
+    OWNED_BY_C_STACK = 3
+};
+
+/* A Python 3.12 in our own memory: libc > eval(outer > middle) > helper > eval(inner) > libc. */
+static struct {
+    struct arena arena;
+    struct python_runtime runtime;
+    struct recording recording;
+    char *state, *outer, *middle, *inner, *stubs;
+} fake;
+static const struct python_offsets *const at = &fake.runtime.layout.at;
+
+static char *new_object(void)
+{
+    return arena_alloc(&fake.arena, 1, OBJECT_SIZE);
+}
+
+static void set(char *object, uint32_t offset, const void *value)
+{
+    memcpy(object + offset, &value, sizeof value);
+}
+
+static char *get(const char *object, uint32_t offset)
+{
+    char *value;
+    memcpy(&value, object + offset, sizeof value);
+    return value;
+}
+
+static char *new_instance(const char *type_name, uintptr_t type_flags)
+{
+    char *type = new_object(), *object = new_object();
+    set(type, at->type_name, type_name);
+    set(type, at->type_flags, (void *)type_flags);
+    set(object, at->object_type, type);
+    return object;
+}
+
+static char *new_string(const char *text)
+{
+    char *string = new_instance("str", 1 << 28);
+    set(string, at->string_length, (void *)strlen(text));
+    string[at->string_state] = 1 << 2 | 1 << 5 | 1 << 6;
+    text_copy(string + at->string_ascii_data, 64, text);
+    return string;
+}
+
+static char *new_frame(const char *name, char *previous)
+{
+    char *code = new_instance("code", 0), *frame = new_object();
+    set(code, at->code_name, new_string(name));
+    set(code, at->code_file, new_string("/src/app.py"));
+    set(frame, at->frame_code, code);
+    set(frame, at->frame_previous, previous);
+    return frame;
+}
+
+static int build(__attribute__((unused)) void **state)
+{
+    fake.runtime = (struct python_runtime){
+        .image_start = EVAL, .image_end = LIBC, .eval_start = EVAL, .eval_end = HELPER};
+    assert_true(python_layout_load(&fake.runtime.layout, NULL, 12, sizeof(void *), 0));
+    char *runtime = new_object(), *interpreter = new_object(), *cframe = new_object();
+    fake.runtime.address = (uintptr_t)runtime;
+    fake.state = new_object();
+    fake.stubs = new_object();
+    char *inner_stub = fake.stubs, *outer_stub = fake.stubs + 256;
+    inner_stub[at->frame_state] = outer_stub[at->frame_state] = OWNED_BY_C_STACK;
+    fake.outer = new_frame("outer", outer_stub);
+    fake.middle = new_frame("middle", fake.outer);
+    fake.inner = new_frame("inner", inner_stub);
+    set(inner_stub, at->frame_previous, fake.middle);
+    set(runtime, at->runtime_interpreters, interpreter);
+    set(interpreter, at->interpreter_threads, fake.state);
+    set(fake.state, at->thread_id, (void *)PTHREAD);
+    set(fake.state, at->thread_frame, cframe);
+    set(cframe, at->cframe_frame, fake.inner);
+    struct recording_plan plan = {.records_size = 1 << 20};
+    return !recording_init(&fake.recording, sys_map_anonymous(recording_size(&plan)), &plan);
+}
+
+static int demolish(__attribute__((unused)) void **state)
+{
+    recording_free(&fake.recording);
+    arena_free(&fake.arena);
+    return 0;
+}
+
+static const char *name_of(uint64_t frame)
+{
+    if (recording_frame_module(frame) != RECORDING_NAMED)
+        return frame >= LIBC ? "libc" : frame >= HELPER ? "helper" : "eval";
+    const struct recording_label *label =
+        recording_at(&fake.recording, (uint32_t)(frame & ((1u << RECORDING_LABEL_BITS) - 1)) * 8);
+    return recording_at(&fake.recording, label->name);
+}
+
+static const char *merged(size_t capacity)
+{
+    uint64_t stubs = (uintptr_t)fake.stubs, last_state = 0;
+    uint64_t frames[CAPACITY] = {LIBC, EVAL + 9, HELPER, EVAL + 5, LIBC};
+    uint64_t stack_pointers[] = {stubs - 64, stubs, stubs + 128, stubs + 200, stubs + 400};
+    struct unwind_result stack = {frames, stack_pointers, capacity, COUNT_OF(stack_pointers), true};
+    struct python_own_memory own;
+    python_own_memory_init(&own);
+    struct python_thread_key key = {.pthread_low = PTHREAD, .pthread_high = PTHREAD};
+    python_merge_frames(&(struct python_merge){&fake.runtime, &own.memory, &fake.recording, key, &last_state},
+                        &stack);
+    const char *text = stack.whole ? "" : "[cut]";
+    while (stack.depth--)
+        text = arena_format(&fake.arena, "%s;%s", text, name_of(frames[stack.depth]));
+    return text;
+}
+
+#define NATIVE_ONLY ";libc;eval;helper;eval;libc"
+
+TEST(frames_go_inside_their_eval_calls)
+{
+    assert_string_equal(merged(CAPACITY),
+                        ";libc;eval;outer (app.py);middle (app.py);helper;eval;inner (app.py);libc");
+}
+
+TEST(a_stack_that_does_not_fit_is_cut)
+{
+    assert_string_equal(merged(6), "[cut];outer (app.py);middle (app.py);helper;eval;inner (app.py);libc");
+}
+
+TEST(a_frame_in_unmapped_memory_leaves_the_native_stack)
+{
+    char *pages = sys_map_anonymous(2 * SMALLEST_PAGE);
+    assert_int_equal(mprotect(pages, 2 * SMALLEST_PAGE, PROT_NONE), 0);
+    set(fake.middle, at->frame_previous, pages + 64);
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+    sys_unmap(pages, 2 * SMALLEST_PAGE);
+}
+
+TEST(a_frame_that_is_not_linked_yet_leaves_the_native_stack)
+{
+    set(fake.middle, at->frame_previous, NULL);
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+}
+
+TEST(a_loop_of_frames_leaves_the_native_stack)
+{
+    set(fake.outer, at->frame_previous, fake.middle);
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+}
+
+TEST(what_is_no_code_gets_no_name)
+{
+    set(get(fake.outer, at->frame_code), at->object_type, get(new_instance("tuple", 0), at->object_type));
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+}
+
+TEST(what_is_no_string_is_no_name)
+{
+    set(get(fake.outer, at->frame_code), at->code_name, new_instance("bytes", 0));
+    assert_string_equal(merged(CAPACITY), "[cut];middle (app.py);helper;eval;inner (app.py);libc");
+}
+
+TEST(code_that_is_replaced_gets_its_own_name)
+{
+    assert_non_null(strstr(merged(CAPACITY), "inner"));
+    memcpy(get(get(fake.inner, at->frame_code), at->code_name) + at->string_ascii_data, "other", 5);
+    assert_non_null(strstr(merged(CAPACITY), "other (app.py)"));
+}
+
+TEST(frames_are_left_alone_while_another_thread_frees_them)
+{
+    set((char *)(uintptr_t)fake.runtime.address, at->runtime_finalizing, new_object());
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+}
+
+/* Frames are separated by `;`. The first letter of each tells Python, interpreter, unnamed there, or library.
+ */
+static void assert_shown(enum python_mode mode, const char *stack, const char *expected)
+{
+    struct profile profile;
+    profile_init(&profile);
+    uint32_t python = profile_add_module(&profile, (struct profile_module){.path = "/bin/python"});
+    uint32_t library = profile_add_module(&profile, (struct profile_module){.path = "/lib/libz.so"});
+    uint32_t leaves[2] = {0};
+    char *names = arena_format(&fake.arena, "%s|pelsewhere", stack), *stacks_left, *rest;
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        for (char *name = strtok_r(strtok_r(i ? NULL : names, "|", &stacks_left), ";", &rest); name;
+             name = strtok_r(NULL, ";", &rest)) {
+            struct profile_function function = {.name = name + 1,
+                                                .module = *name == 'p'   ? 0
+                                                          : *name == 'l' ? library
+                                                                         : python,
+                                                .kind = *name == 'p'   ? FUNCTION_PYTHON
+                                                        : *name == 'u' ? FUNCTION_UNNAMED
+                                                                       : FUNCTION_NATIVE};
+            struct profile_frame frame = {.module = function.module,
+                                          .function = profile_add_function(&profile, function)};
+            leaves[i] = profile_add_node(&profile, leaves[i], profile_add_frame(&profile, frame));
+        }
+        profile_add_tally(&profile, (struct profile_tally){.stack = leaves[i], .weight_ns = 1, .samples = 1});
+    }
+    /* A saved profile goes through it a second time. */
+    for (int pass = 0; pass < 2; pass++) {
+        python_hide_plumbing(&profile, mode);
+        const char *text = "";
+        for (uint32_t node = profile.tallies.items[1].stack; node; node = profile.nodes.items[node].parent)
+            text = arena_format(&fake.arena, "%s%s%s", profile_function_at(&profile, node)->name,
+                                *text ? ";" : "", text);
+        assert_string_equal(text, expected);
+    }
+    profile_free(&profile);
+}
+
+TEST(plumbing_is_hidden_and_work_is_kept)
+{
+    const char *stack =
+        "lstart;iPy_RunMain;i_PyEval_EvalFrameDefault;pf;iPyObject_Vectorcall;ilist_sort;u0x10;lslot_filler;"
+        "i_PyEval_EvalFrameDefault;pkey;icfunction_call;u0x20;ldeflate";
+    assert_shown(PYTHON_MIXED, stack, "start;f;list_sort;slot_filler;key;0x20;deflate");
+    assert_shown(PYTHON_ONLY, stack, "f;key");
+    assert_shown(PYTHON_MIXED, "lstart;iPy_RunMain;u0x10", "start;Py_RunMain;0x10");
+    assert_shown(PYTHON_ONLY, "lstart;iPy_RunMain;u0x10", PYTHON_NO_FRAME);
+}
+
+#define WITH_FAKE(test) cmocka_unit_test_setup_teardown(test, build, demolish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_FAKE(frames_go_inside_their_eval_calls),
+        WITH_FAKE(a_stack_that_does_not_fit_is_cut),
+        WITH_FAKE(a_frame_in_unmapped_memory_leaves_the_native_stack),
+        WITH_FAKE(a_frame_that_is_not_linked_yet_leaves_the_native_stack),
+        WITH_FAKE(a_loop_of_frames_leaves_the_native_stack),
+        WITH_FAKE(what_is_no_code_gets_no_name),
+        WITH_FAKE(what_is_no_string_is_no_name),
+        WITH_FAKE(code_that_is_replaced_gets_its_own_name),
+        WITH_FAKE(frames_are_left_alone_while_another_thread_frees_them),
+        WITH_FAKE(plumbing_is_hidden_and_work_is_kept),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
