@@ -12,7 +12,7 @@ test test-all:
 	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(if $(filter test-all,$@),--all) $(TESTS)
 
 test-programs: all unit-programs
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs mutate-programs
 
 unit-programs: $(UNIT_PROGRAMS)
 

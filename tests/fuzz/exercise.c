@@ -1,0 +1,146 @@
+#include "tests/fuzz/exercise.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/saved/merge.h"
+#include "launcher/saved/profrec_reader.h"
+#include "shared/base/text.h"
+#include "shared/profile/filter.h"
+#include "shared/profile/groups.h"
+#include "shared/profile/summary.h"
+#include "shared/report/report.h"
+
+enum { CAPTURE_SIZE = 1 << 20, MOST_LISTED_SAMPLES = 5000 };
+
+static struct {
+    char bytes[CAPTURE_SIZE + 1];
+    size_t size;
+} captured;
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static int capture(struct out *out, const char *bytes, size_t size)
+{
+    (void)out;
+    if (size > CAPTURE_SIZE - captured.size)
+        return -ENOSPC;
+    memcpy(captured.bytes + captured.size, bytes, size);
+    captured.size += size;
+    return 0;
+}
+
+/* Returns whether all of it was captured. */
+static bool run_writer(void (*write)(const struct report *report, struct out *out), struct report report)
+{
+    static struct out out = {.drain = capture};
+    struct arena arena = {0};
+    report.arena = &arena;
+    out.error = 0;
+    captured.size = 0;
+    write(&report, &out);
+    bool whole = out_flush(&out) == 0;
+    captured.bytes[captured.size] = '\0';
+    arena_free(&arena);
+    return whole;
+}
+
+static void require_plain_text(bool whole)
+{
+    const char *at = captured.bytes;
+    while (*at) {
+        uint32_t character = text_take_character(&at);
+        require(character == '\n' || !text_is_control(character));
+    }
+    require(!whole || at == captured.bytes + captured.size);
+}
+
+static void check_indexes(const struct profile *profile)
+{
+    for (uint32_t i = 1; i < profile->nodes.count; i++)
+        require(profile->nodes.items[i].parent < i && profile->nodes.items[i].frame < profile->frames.count &&
+                profile->nodes.items[i].depth <= PROFILE_MAX_DEPTH);
+    for (uint32_t i = 1; i < profile->tallies.count; i++)
+        require(profile->tallies.items[i].stack < profile->nodes.count &&
+                profile->tallies.items[i].thread < profile->threads.count);
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        require(profile->events.items[i].tally && profile->events.items[i].tally < profile->tallies.count);
+}
+
+static void write_text_reports(struct report report, struct settings settings, struct arena *arena)
+{
+    report.settings = &settings;
+    settings.lines = CHOICE_ON;
+    require_plain_text(run_writer(report_write_text, report));
+    struct groups groups;
+    groups_builtin(&groups, arena);
+    settings.tree = settings.by_caller = 1;
+    *VECTOR_PUSH(arena, &settings.callers) = "*a*";
+    report.groups = &groups;
+    report.baseline = report.profile;
+    require_plain_text(run_writer(report_write_text, report));
+}
+
+static void check_round_trip(struct report report, const struct summary *before, struct arena *arena)
+{
+    if (!run_writer(report_write_profrec, report))
+        return;
+    struct profile again;
+    struct summary after;
+    profile_init(&again);
+    require(!profrec_read(captured.bytes, captured.size, &again));
+    summary_build(&after, arena, &again);
+    require(after.total_ns == before->total_ns && after.samples == before->samples &&
+            again.events.count == report.profile->events.count);
+    profile_free(&again);
+}
+
+static void check_merge_and_filter(const struct profile *profile, struct settings settings, uint64_t total_ns)
+{
+    struct profile twice, view;
+    profile_init(&twice);
+    profile_init(&view);
+    struct merge merge = {.to = &twice};
+    if (!merge_add(&merge, profile, "first") && !merge_add(&merge, profile, "second")) {
+        merge_finish(&merge);
+        *VECTOR_PUSH(&view.arena, &settings.ignore) = "*e*";
+        struct summary kept;
+        summary_build(&kept, &view.arena, filter_profile(&twice, &settings, (struct names_detail){0}, &view));
+        require(kept.total_ns + view.facts.filtered_ns - twice.facts.filtered_ns == 2 * total_ns);
+    }
+    profile_free(&view);
+    profile_free(&twice);
+}
+
+void exercise_profile(const struct profile *profile)
+{
+    check_indexes(profile);
+    struct arena arena = {0};
+    struct settings settings;
+    settings_init(&settings);
+    struct summary summary;
+    summary_build(&summary, &arena, profile);
+    require(summary.tree.nodes[0].total_ns == summary.total_ns);
+    struct report report = {
+        .profile = profile, .settings = &settings, .width = profile->nodes.count * 7 % 130};
+
+    write_text_reports(report, settings, &arena);
+    require_plain_text(run_writer(report_write_folded, report));
+    run_writer(report_write_svg, report);
+    run_writer(report_write_html, report);
+    run_writer(report_write_pprof, report);
+    run_writer(report_write_speedscope, report);
+    /* These two grow with the weights, which a few bytes can make huge. */
+    if (MAX_OF(summary.samples, summary.total_ns / profile->facts.interval_ns) < MOST_LISTED_SAMPLES) {
+        require_plain_text(run_writer(report_write_stacks, report));
+        run_writer(report_write_json, report);
+    }
+    check_round_trip(report, &summary, &arena);
+    check_merge_and_filter(profile, settings, summary.total_ns);
+    arena_free(&arena);
+}

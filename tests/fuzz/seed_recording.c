@@ -1,0 +1,44 @@
+/* Writes to stdout a small live recording with one of everything, as a killed process would leave it. */
+#include <stdio.h>
+
+#include "shared/base/sys.h"
+#include "shared/recording/writer.h"
+
+static void add_samples(struct recording *recording, uint32_t thread, uint32_t module)
+{
+    uint64_t label = recording_label_frame(recording, FUNCTION_PYTHON, "run (app.py)", "/src/app.py");
+    uint64_t frames[12] = {recording_frame_at_line(label, 7), recording_frame(RECORDING_NO_MODULE, 0x9000)};
+    for (uint32_t i = 2; i < COUNT_OF(frames); i++)
+        frames[i] = recording_frame(module, 0x1000 + 16 * i);
+    uint64_t start_ns = recording->header->start_ns;
+    uint32_t tally = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        tally = recording_find_tally(recording, thread, frames + i, COUNT_OF(frames) - i, i % 2);
+        recording_charge(recording, tally, NS_PER_MS, 1, start_ns + (i + 1) * NS_PER_MS);
+    }
+    recording_begin_wait(recording, recording_add_wait(recording), tally, start_ns + 5 * NS_PER_MS);
+}
+
+int main(void)
+{
+    struct recording_plan plan = {.records_size = SMALLEST_PAGE,
+                                  .event_capacity = 8,
+                                  .clock = CLOCK_KIND_WALL,
+                                  .sampler = SAMPLER_SIGNAL,
+                                  .interval_ns = NS_PER_MS,
+                                  .command = "app --seed"};
+    struct recording recording;
+    void *memory = sys_map_anonymous(recording_size(&plan));
+    if (!memory || !recording_init(&recording, memory, &plan))
+        return 1;
+    uint32_t process = recording_add_process(&recording, 100, 99, "app", "/nonexistent/app");
+    recording_set_maps(&recording, process, "1000-2000 r-xp 00000000 00:00 0 /nonexistent/app\n");
+    struct recording_module module = {
+        .id = recording_new_module_id(&recording), .start = 0x1000, .end = 0x2000};
+    recording_add_module(&recording, &module, "/nonexistent/app");
+    add_samples(&recording, recording_add_thread(&recording, process, 100, "main"), module.id);
+    add_samples(&recording, recording_add_thread(&recording, process, 101, "worker"), module.id);
+    recording_add_note(&recording, "A note.");
+    recording_count(&recording, COUNTER_BACKED_OFF, 2);
+    return fwrite(memory, recording_size(&plan), 1, stdout) != 1;
+}

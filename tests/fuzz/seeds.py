@@ -1,0 +1,80 @@
+"""Good inputs for the fuzz targets to start from: the function NAME gives those of fuzz_NAME.c.
+
+    seeds.py NAME FOLDER
+"""
+
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import support
+
+FOLDED = b"""main;parse;lex;strcmp 12
+main;parse;node;operator new;malloc 9
+# a comment
+main;eval;eval;std::map<int, std::vector<int> >::find;app+0x1f0 20.5\r
+[cut];run (app.py:3);\xe6\x97\xa5\xff\x1b[2J 2
+"""
+STACKS = b"[before main]\nstrcmp < lex < main\noperator\\x3c < sort < main\r\n\nstrcmp < lex < main\npoll < main"
+
+
+def output_of(*command, input=None):
+    return subprocess.run(command, input=input, stdout=subprocess.PIPE, check=True).stdout
+
+
+def stacks():
+    return [FOLDED, STACKS]
+
+
+def recording():
+    return [output_of(support.BUILD / "tests/fuzz/seed_recording")]
+
+
+def profrec():
+    return [output_of(support.PROF, "-i", "-", "-o", "-", "-f", "profrec", "--timeline", input=source)
+            for source in recording() + stacks()]
+
+
+def groups():
+    return [b"# rules\nheap: malloc or 'operator new*'\r\nidle time (idle): @off-cpu and not (main and p?rse)\n",
+            b"a: not not ((x or y) and z)\nb: *"]
+
+
+def elf():
+    return [support.compile_program("../fuzz/seed_program.c", *flags).read_bytes() for flags in ([], ["-s"])]
+
+
+cfi = elf
+
+
+def demangle():
+    return [b"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_.cold",
+            b"_ZZN1a1fEvENKUliE_clEi", b"_ZN4core3fmt5write17h0123456789abcdefE",
+            b"_RNvMs_NtCs1234_5alloc3vecINtB4_3VechE4push"]
+
+
+def perf_map():
+    return [b"1000 80 JS:*run /app.js:3:1\n0x1080 0x100 Lcom/app/Main;::main\r\n1000 40 newer\n\nffffffffffffff00 ff top"]
+
+
+def go_table():
+    """Go 1.20's layout, with one function of one file and one line."""
+    names, units, files, values = b"main.run\0", struct.pack("<I", 0), b"/src/main.go\0", b"\0\x02\x40\0\x14\x40\0"
+    functions = struct.pack("<3I", 0, 12, 0x40) + struct.pack("<9I4B", 0, 0, 0, 0, 1, 1, 4, 0, 0, 0, 0, 0, 0) + bytes(8)
+    parts = [names, units, files, values, functions]
+    offsets = [72 + sum(map(len, parts[:i])) for i in range(len(parts))]
+    return [struct.pack("<I4B8Q", 0xFFFFFFF1, 0, 0, 1, 8, 1, 1, 0x1000, *offsets) + b"".join(parts)]
+
+
+def write(name, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for number, seed in enumerate(globals()[name]()):
+        paths.append(folder / f"seed{number}")
+        paths[-1].write_bytes(seed)
+    return paths
+
+
+if __name__ == "__main__":
+    write(sys.argv[1], Path(sys.argv[2]))
