@@ -1,7 +1,7 @@
 /* What a saved profile may hold, so that a damaged one is refused before it can use up time or memory. */
 #pragma once
 
-#include <stdint.h>
+#include "shared/profile/profile.h"
 
 enum {
     SAVED_MAX_PROFREC_MIB = 1024,
@@ -13,3 +13,6 @@ enum {
 
 /* Of the weight in nanoseconds and of the samples, so that sums of two profiles cannot overflow. */
 #define SAVED_MAX_TOTAL (UINT64_C(1) << 62)
+
+/* Returns NULL, or why the times and counts cannot be those of a real run. */
+const char *saved_check_numbers(const struct profile *profile);

@@ -22,7 +22,7 @@ struct reader {
     VECTOR(struct sized_string) strings;
     /* By table, the index in the profile of each row; equal rows share one. */
     VECTOR(uint32_t) indexes[PROFREC_TABLE_COUNT];
-    uint64_t string_budget, total_ns, total_samples, event_end_ns, event_total_ns;
+    uint64_t string_budget, event_end_ns;
     const char *problem;
 };
 
@@ -64,17 +64,6 @@ static unsigned known(uint64_t value, unsigned last)
     return value <= last ? (unsigned)value : 0;
 }
 
-static uint64_t bounded(struct reader *reader, uint64_t value)
-{
-    return value < SAVED_MAX_TOTAL ? value : refuse(reader, "a number that is too large");
-}
-
-static uint64_t add_to_total(struct reader *reader, uint64_t *total, uint64_t value)
-{
-    *total = bounded(reader, *total + bounded(reader, value));
-    return value;
-}
-
 static uint32_t read_facts(struct reader *reader, const uint64_t *field)
 {
     struct profile_facts *facts = &reader->profile->facts;
@@ -89,20 +78,20 @@ static uint32_t read_facts(struct reader *reader, const uint64_t *field)
     facts->ending_code = (int)field[6];
     facts->core_dumped = field[7];
     facts->window = (uint32_t)field[8];
-    facts->interval_ns = bounded(reader, field[9]);
+    facts->interval_ns = field[9];
     facts->start_unix_ns = field[10];
-    facts->real_ns = bounded(reader, field[11]);
-    facts->user_ns = bounded(reader, field[12]);
-    facts->system_ns = bounded(reader, field[13]);
-    facts->filtered_ns = bounded(reader, field[14]);
-    facts->filtered_samples = bounded(reader, field[15]);
+    facts->real_ns = field[11];
+    facts->user_ns = field[12];
+    facts->system_ns = field[13];
+    facts->filtered_ns = field[14];
+    facts->filtered_samples = field[15];
     return 0;
 }
 
 static uint32_t read_counter(struct reader *reader, const uint64_t *field)
 {
     if (field[0] < COUNTER_COUNT)
-        reader->profile->facts.counters[field[0]] = bounded(reader, field[1]);
+        reader->profile->facts.counters[field[0]] = field[1];
     return 0;
 }
 
@@ -185,23 +174,21 @@ static uint32_t read_mapping(struct reader *reader, const uint64_t *field)
 
 static uint32_t read_tally(struct reader *reader, const uint64_t *field)
 {
-    return profile_add_tally(
-        reader->profile,
-        (struct profile_tally){.thread = row_of(reader, PROFREC_THREADS, field[0]),
-                               .stack = row_of(reader, PROFREC_NODES, field[1]),
-                               .waiting = field[2],
-                               .weight_ns = add_to_total(reader, &reader->total_ns, field[3]),
-                               .samples = add_to_total(reader, &reader->total_samples, field[4])});
+    return profile_add_tally(reader->profile,
+                             (struct profile_tally){.thread = row_of(reader, PROFREC_THREADS, field[0]),
+                                                    .stack = row_of(reader, PROFREC_NODES, field[1]),
+                                                    .waiting = field[2],
+                                                    .weight_ns = field[3],
+                                                    .samples = field[4]});
 }
 
 static uint32_t read_event(struct reader *reader, const uint64_t *field)
 {
     reader->event_end_ns += field[1] >> 1 ^ -(field[1] & 1);
-    profile_add_event(
-        reader->profile,
-        (struct profile_event){.tally = required_row_of(reader, PROFREC_TALLIES, field[0]),
-                               .end_ns = bounded(reader, reader->event_end_ns),
-                               .weight_ns = add_to_total(reader, &reader->event_total_ns, field[2])});
+    profile_add_event(reader->profile,
+                      (struct profile_event){.tally = required_row_of(reader, PROFREC_TALLIES, field[0]),
+                                             .end_ns = reader->event_end_ns,
+                                             .weight_ns = field[2]});
     return 0;
 }
 
@@ -262,7 +249,8 @@ static const char *read_body(struct reader *reader)
         return cursor->failed ? "it is cut short or damaged" : "it is damaged: the checksum does not match";
     if (cursor_left(cursor))
         return "it goes on past its end; to merge profiles, give each to -i";
-    return reader->profile->facts.interval_ns ? NULL : "it lacks the facts of the run";
+    return reader->profile->facts.interval_ns ? saved_check_numbers(reader->profile)
+                                              : "it lacks the facts of the run";
 }
 
 bool profrec_has_magic(const void *bytes, size_t size)

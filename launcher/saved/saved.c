@@ -44,6 +44,7 @@ static const char *read_live_recording(const struct saved_source *source, const 
     struct profile raw;
     profile_init(&raw);
     const char *problem = recording_read_all(source->buffer, source->end, &raw);
+    problem = problem ? problem : saved_check_numbers(&raw);
     if (!problem)
         names_resolve(names, &raw, outputs_need_detail(outputs), profile);
     profile_free(&raw);

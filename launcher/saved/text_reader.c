@@ -234,12 +234,11 @@ static void settle_syntax(struct reader *reader, struct span line, uint64_t numb
 
 static const char *read_line(struct reader *reader, char *text, size_t length, uint64_t *number)
 {
-    size_t mark = text_starts_with(text, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
-    struct span line = trimmed(text + mark, text + length);
+    struct span line = trimmed(text, text + text_clean_line(text, length));
     text[line.end - text] = '\0';
     if (line.start == line.end || (line.start[0] == '#' && (!line.start[1] || is_blank(line.start[1]))))
         return NULL;
-    if (line.start > text + mark && !line.start[strspn(line.start, DIGITS)])
+    if (line.start > text && !line.start[strspn(line.start, DIGITS)])
         line.start--; /* a weight with an empty stack before it, which py-spy writes */
     if (reader->syntax == SYNTAX_OPEN)
         settle_syntax(reader, line, *number);

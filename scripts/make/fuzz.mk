@@ -5,8 +5,8 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(sort $(wildcard tests/fuzz/fuzz
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
-FUZZ_PARTS = $(addprefix $(BUILD)/,tests/fuzz/exercise.o launcher/saved/merge.o launcher/saved/profrec_reader.o \
-	launcher/saved/source.o launcher/saved/text_reader.o libshared.a)
+FUZZ_READERS := $(filter-out %/saved.o,$(filter $(BUILD)/launcher/saved/%,$(LAUNCHER_OBJECTS)))
+FUZZ_PARTS := $(BUILD)/tests/fuzz/exercise.o $(FUZZ_READERS) $(BUILD)/libshared.a
 
 .PHONY: fuzz fuzz-programs mutate-programs
 fuzz:

@@ -75,6 +75,21 @@ bool text_matches_glob(const char *text, const char *glob)
     return !*glob;
 }
 
+size_t text_clean_line(char *line, size_t length)
+{
+    static const char mark[] = "\xEF\xBB\xBF", no_break[] = "\xC2\xA0";
+    const char *at = line + (text_starts_with(line, mark) ? strlen(mark) : 0);
+    if (at == line && !memchr(line, no_break[0], length))
+        return length;
+    for (length = 0; *at; length++) {
+        bool is_space = text_starts_with(at, no_break);
+        line[length] = is_space ? ' ' : *at;
+        at += is_space ? strlen(no_break) : 1;
+    }
+    line[length] = '\0';
+    return length;
+}
+
 uint32_t text_take_character(const char **text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

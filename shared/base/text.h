@@ -16,7 +16,9 @@ bool text_take_number(const char **text, unsigned base, uint64_t *value);
  * plain characters, since names such as `[jit]` and `operator[]` hold them. */
 bool text_matches_glob(const char *text, const char *glob);
 
-#define TEXT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+/* Undoes what editors and web pages do to a line: drops a byte order mark, and turns no-break spaces into
+ * plain ones. Returns the new length. */
+size_t text_clean_line(char *line, size_t length);
 
 enum { TEXT_REPLACEMENT = 0xFFFD };
 /* Decodes one UTF-8 character of a non-empty string and moves past it. A byte that starts no valid

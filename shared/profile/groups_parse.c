@@ -155,7 +155,7 @@ static uint32_t parse_label(struct parser *parser, char *label)
 
 static void parse_line(struct parser *parser, char *line)
 {
-    line += text_starts_with(line, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
+    text_clean_line(line, strlen(line));
     line += strspn(line, " \t");
     if (!*line || *line == '#')
         return;

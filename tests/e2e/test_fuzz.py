@@ -3,7 +3,7 @@
 import support
 from fuzz import seeds
 
-ROUNDS = 400
+ROUNDS = 1500
 
 
 class Mutations(support.TestCase):

@@ -13,7 +13,7 @@ static void add_samples(struct recording *recording, uint32_t thread, uint32_t m
     uint64_t start_ns = recording->header->start_ns;
     uint32_t tally = 0;
     for (uint32_t i = 0; i < 4; i++) {
-        tally = recording_find_tally(recording, thread, frames + i, COUNT_OF(frames) - i, i % 2);
+        tally = recording_find_tally(recording, thread, frames + i, COUNT_OF(frames) - i, i);
         recording_charge(recording, tally, NS_PER_MS, 1, start_ns + (i + 1) * NS_PER_MS);
     }
     recording_begin_wait(recording, recording_add_wait(recording), tally, start_ns + 5 * NS_PER_MS);

@@ -3,6 +3,7 @@
     seeds.py NAME FOLDER
 """
 
+import random
 import struct
 import subprocess
 import sys
@@ -16,7 +17,7 @@ main;parse;node;operator new;malloc 9
 main;eval;eval;std::map<int, std::vector<int> >::find;app+0x1f0 20.5\r
 [cut];run (app.py:3);\xe6\x97\xa5\xff\x1b[2J 2
 """
-STACKS = b"[before main]\nstrcmp < lex < main\noperator\\x3c < sort < main\r\n\nstrcmp < lex < main\npoll < main"
+STACKS = b"[before main]\nlex < main\noperator \\x3c < sort < main\r\n\nlex < main\npoll < main"
 
 
 def output_of(*command, input=None):
@@ -37,8 +38,9 @@ def profrec():
 
 
 def groups():
-    return [b"# rules\nheap: malloc or 'operator new*'\r\nidle time (idle): @off-cpu and not (main and p?rse)\n",
-            b"a: not not ((x or y) and z)\nb: *"]
+    return [
+        b"# rules\nheap: malloc or 'operator new*'\r\nidle time (idle): @off-cpu and not (main and p?rse)\n",
+        b"a: not not ((x or y) and z)\nb: *"]
 
 
 def elf():
@@ -49,22 +51,33 @@ cfi = elf
 
 
 def demangle():
-    return [b"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_.cold",
-            b"_ZZN1a1fEvENKUliE_clEi", b"_ZN4core3fmt5write17h0123456789abcdefE",
-            b"_RNvMs_NtCs1234_5alloc3vecINtB4_3VechE4push"]
+    return [
+        b"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_.cold",
+        b"_ZZN1a1fEvENKUliE_clEi", b"_ZN4core3fmt5write17h0123456789abcdefE",
+        b"_RNvMs_NtCs1234_5alloc3vecINtB4_3VechE4push"]
 
 
 def perf_map():
-    return [b"1000 80 JS:*run /app.js:3:1\n0x1080 0x100 Lcom/app/Main;::main\r\n1000 40 newer\n\nffffffffffffff00 ff top"]
+    return [b"1000 80 JS:*run /app.js:3:1\n0x1080 0x100 Lapp/Main;::main\r\n1000 40 newer\n\n"
+            b"ffffffffffffff00 ff top"]
 
 
 def go_table():
     """Go 1.20's layout, with one function of one file and one line."""
-    names, units, files, values = b"main.run\0", struct.pack("<I", 0), b"/src/main.go\0", b"\0\x02\x40\0\x14\x40\0"
-    functions = struct.pack("<3I", 0, 12, 0x40) + struct.pack("<9I4B", 0, 0, 0, 0, 1, 1, 4, 0, 0, 0, 0, 0, 0) + bytes(8)
+    names, units, files, values = b"main.run\0", struct.pack("<I",
+                                                             0), b"/src/main.go\0", b"\0\x02\x40\0\x14\x40\0"
+    functions = struct.pack("<3I", 0, 12, 0x40) + struct.pack("<9I4B", 0, 0, 0, 0, 1, 1, 4, 0, 0, 0, 0, 0,
+                                                              0) + bytes(8)
     parts = [names, units, files, values, functions]
     offsets = [72 + sum(map(len, parts[:i])) for i in range(len(parts))]
     return [struct.pack("<I4B8Q", 0xFFFFFFF1, 0, 0, 1, 8, 1, 1, 0x1000, *offsets) + b"".join(parts)]
+
+
+def python():
+    """Memory in which every word points nearby, for each version and word size."""
+    chance = random.Random(1)
+    return [struct.pack("<2B6x127Q", version, flags, *chance.choices([0, 8, 8, 64, 256], k=127))
+            for version in range(7) for flags in (14, 15)]
 
 
 def write(name, folder):
