@@ -10,7 +10,7 @@
 #include "shared/base/text.h"
 
 /* The kernel adds to a running thread's time at each tick, and this is the longest tick. */
-#define OVERDRAFT_NS (10 * (int64_t)NS_PER_MS)
+#define LARGEST_OVERDRAFT_NS (10 * (int64_t)NS_PER_MS)
 #define CPU_READ_PERIOD_NS NS_PER_MS
 
 static int open_file(const struct activity *activity, const char *name)
@@ -53,7 +53,8 @@ void activity_open(struct activity *activity, int pid, int tid)
     *activity = (struct activity){.pid = pid, .tid = tid};
     activity->stat_fd = keep_file(activity, "stat");
     activity->schedstat_fd = keep_file(activity, "schedstat");
-    read_cpu_ns(activity, &activity->cpu_ns);
+    read_cpu_ns(activity, &activity->first_cpu_ns);
+    activity->cpu_ns = activity->first_cpu_ns;
 }
 
 void activity_close(struct activity *activity)
@@ -88,7 +89,9 @@ uint64_t activity_cpu_share(struct activity *activity, uint64_t elapsed_ns, uint
         activity->cpu_ns = cpu_ns;
         activity->cpu_read_ns = now_ns;
     }
-    int64_t share_ns = MIN_OF((int64_t)elapsed_ns, MAX_OF(activity->credit_ns + OVERDRAFT_NS, 0));
+    /* Many threads that are ready and hardly ever run must not each get a tick's worth. */
+    int64_t overdraft_ns = MIN_OF((int64_t)(activity->cpu_ns - activity->first_cpu_ns), LARGEST_OVERDRAFT_NS);
+    int64_t share_ns = MIN_OF((int64_t)elapsed_ns, MAX_OF(activity->credit_ns + overdraft_ns, 0));
     activity->credit_ns -= share_ns;
     return (uint64_t)share_ns;
 }

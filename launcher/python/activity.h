@@ -10,7 +10,7 @@ struct activity {
     uint64_t checked_ns;
     char name[16];
 
-    uint64_t cpu_ns, cpu_read_ns;
+    uint64_t first_cpu_ns, cpu_ns, cpu_read_ns;
     int64_t credit_ns; /* CPU time that no sample has been given yet */
 };
 

@@ -6,14 +6,25 @@
 #include <unistd.h>
 
 #include "shared/base/format.h"
+#include "shared/base/hash.h"
 #include "shared/base/sys.h"
+
+/* 0 if it cannot be read. */
+static uint64_t hash_image(int pid)
+{
+    char path[32], vector[1024];
+    format_string(path, sizeof path, "/proc/%d/auxv", pid);
+    long size = sys_read_file(path, vector, sizeof vector);
+    return size > 0 ? hash_bytes(0, vector, (size_t)size) : 0;
+}
 
 int python_remote_open(struct python_remote *remote, int pid)
 {
     char path[32];
     format_string(path, sizeof path, "/proc/%d/mem", pid);
+    uint64_t image = hash_image(pid);
     int fd = sys_open(path, O_RDONLY, 0);
-    *remote = (struct python_remote){.pid = pid, .memory_fd = fd};
+    *remote = (struct python_remote){.pid = pid, .memory_fd = fd, .image = image};
     return MIN_OF(fd, 0);
 }
 
@@ -29,7 +40,11 @@ bool python_remote_is_gone(const struct python_remote *remote)
     /* An address that is not mapped gives an error, and an image that is no more gives the end of the file.
      */
     char byte;
-    return remote->memory_fd < 0 || pread(remote->memory_fd, &byte, 1, 0) == 0;
+    if (remote->memory_fd < 0 || pread(remote->memory_fd, &byte, 1, 0) == 0)
+        return true;
+    /* A child of vfork leaves an image that lives on in its parent. */
+    uint64_t image = hash_image(remote->pid);
+    return image && image != remote->image;
 }
 
 /* The kernel's work goes by the piece more than by the byte. */

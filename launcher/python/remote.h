@@ -8,8 +8,9 @@
 
 struct python_remote {
     int pid;
-    int memory_fd; /* /proc/PID/mem, which stays with the image that it was opened on */
-    bool by_file;  /* process_vm_readv is refused here */
+    int memory_fd;  /* /proc/PID/mem, which stays with the image that it was opened on */
+    uint64_t image; /* a hash of its auxiliary vector */
+    bool by_file;   /* process_vm_readv is refused here */
 };
 
 /* Pieces are read in the order in which they were added. None may cross a page's end. */

@@ -98,7 +98,7 @@ static void charge(struct target *target, struct target_thread *thread, uint64_t
         recording_find_tally(&target->recording, record_of(target, thread), stack.frames, stack.depth, flags);
     recording_charge(&target->recording, tally, weight_ns, 1, now_ns);
     recording_count(&target->recording, COUNTER_ATTEMPTS, 1);
-    session->samples_taken++;
+    session->samples_taken += !session->delayed;
 }
 
 /* Returns false if the thread's time must wait for its next sample. */

@@ -14,11 +14,11 @@
 #define LONGEST_TURN_NS NS_PER_MS /* before the session gets to look at signals and limits */
 #define SHORTEST_SURVEY_PERIOD_NS NS_PER_MS
 #define LONGEST_SURVEY_PERIOD_NS (200 * NS_PER_MS)
-enum { PERIOD_PER_SURVEY_COST = 50 };
+enum { PERIOD_PER_SURVEY_COST = 32 };
 
 static struct {
     struct target *targets;
-    uint64_t next_round_ns, next_survey_ns;
+    uint64_t next_round_ns, next_survey_ns, survey_cost_ns;
     bool found_any, told_unsupported;
 } state;
 
@@ -110,7 +110,11 @@ static void survey(struct session *session, uint64_t now_ns)
         if (!session->settings->no_children)
             follow_children(session, target->remote.pid);
     }
-    uint64_t period_ns = (clock_ns() - now_ns) * PERIOD_PER_SURVEY_COST;
+    /* The usual cost is slow to rise: one survey that finds a process, or is preempted, must not put off the
+     * next. */
+    uint64_t cost_ns = clock_ns() - now_ns, ceiling_ns = state.survey_cost_ns / 4 * 5 + NS_PER_US;
+    state.survey_cost_ns = MIN_OF(cost_ns, ceiling_ns);
+    uint64_t period_ns = state.survey_cost_ns * PERIOD_PER_SURVEY_COST;
     state.next_survey_ns =
         now_ns + MIN_OF(MAX_OF(period_ns, SHORTEST_SURVEY_PERIOD_NS), LONGEST_SURVEY_PERIOD_NS);
 }
@@ -160,6 +164,8 @@ static const char *begin(struct session *session)
 {
     if (session->settings->clock == CLOCK_KIND_USER)
         return "the python sampler cannot tell user time from system time; use -0 or -2";
+    if (session->settings->python == PYTHON_OFF)
+        return "the python sampler has nothing to show with --python off";
     int error = follow(session, session->pid);
     if (error == -ENOENT || error == -ESRCH)
         return "there is no such process";

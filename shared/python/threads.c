@@ -39,7 +39,10 @@ static bool is_running_state(const struct python_runtime *runtime, struct python
     struct python_walk walk;
     struct python_frame frame;
     python_walk_start(&walk, runtime, memory, state);
-    return python_walk_next(&walk, &frame) || walk.state == PYTHON_WALK_BROKEN;
+    /* Before 3.12 a new thread's state bears its creator's id until that thread starts, which it may just
+     * have. */
+    return python_thread_matches(runtime, memory, state, key) &&
+           (python_walk_next(&walk, &frame) || walk.state == PYTHON_WALK_BROKEN);
 }
 
 unsigned python_find_states(const struct python_runtime *runtime, struct python_memory *memory,

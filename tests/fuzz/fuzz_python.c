@@ -14,6 +14,7 @@ struct wrapped {
     struct python_memory memory;
     const uint8_t *data;
     size_t size;
+    const struct python_layout *layout;
 };
 
 static bool read_wrapped(struct python_memory *memory, uint64_t address, void *bytes, size_t size)
@@ -21,6 +22,10 @@ static bool read_wrapped(struct python_memory *memory, uint64_t address, void *b
     const struct wrapped *wrapped = CONTAINER_OF(memory, struct wrapped, memory);
     for (size_t i = 0; i < size && !(address & UNREADABLE_BIT); i++)
         ((uint8_t *)bytes)[i] = wrapped->data[(address + i) % wrapped->size];
+    /* Chance would hardly ever give an object the right type, and all that comes after would go untried. */
+    const struct python_layout *layout = wrapped->layout;
+    if (layout && (size == layout->code_bytes || size == layout->string_bytes) && address % 64 != 32)
+        memcpy((uint8_t *)bytes + layout->at.object_type, &(uint64_t){TYPE}, layout->word_size);
     return !(address & UNREADABLE_BIT);
 }
 
@@ -49,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    struct wrapped wrapped = {{.read = read_wrapped}, data, size};
+    struct wrapped wrapped = {{.read = read_wrapped}, data, size, NULL};
     struct python_runtime runtime;
     python_runtime_find(&runtime, &wrapped.memory, 2);
 
@@ -65,6 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* Where the memory gives no sound offsets, those of 3.12 stand in. */
     if (!python_layout_load(&runtime.layout, &wrapped.memory, minor, word_size, runtime.address))
         python_layout_load(&runtime.layout, &wrapped.memory, 12, word_size, runtime.address);
+    wrapped.layout = &runtime.layout;
     runtime.layout.minor = (uint8_t)minor;
     runtime.layout.at.runtime_finalizing = UNREADABLE_BIT;
     merge(&runtime, &wrapped.memory, 1 + data[1] / 2u % NATIVE_DEPTH);
