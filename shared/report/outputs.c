@@ -19,17 +19,17 @@ static const struct format {
     bool timeline;
     bool binary;
 } formats[FORMAT_PROFREC + 1] = {
-    [FORMAT_TEXT] = {report_write_text},
-    [FORMAT_FOLDED] = {report_write_folded},
-    [FORMAT_STACKS] = {report_write_stacks, .timeline = true},
+    [FORMAT_TEXT] = {.write = report_write_text},
+    [FORMAT_FOLDED] = {.write = report_write_folded},
+    [FORMAT_STACKS] = {.write = report_write_stacks, .timeline = true},
 
-    [FORMAT_HTML] = {report_write_html, .detailed = true, .timeline = true},
-    [FORMAT_SVG] = {report_write_svg},
-    [FORMAT_PPROF] = {report_write_pprof, .detailed = true, .binary = true},
-    [FORMAT_SPEEDSCOPE] = {report_write_speedscope, .timeline = true},
-    [FORMAT_JSON] = {report_write_json, .timeline = true},
+    [FORMAT_HTML] = {.write = report_write_html, .detailed = true, .timeline = true},
+    [FORMAT_SVG] = {.write = report_write_svg},
+    [FORMAT_PPROF] = {.write = report_write_pprof, .detailed = true, .binary = true},
+    [FORMAT_SPEEDSCOPE] = {.write = report_write_speedscope, .timeline = true},
+    [FORMAT_JSON] = {.write = report_write_json, .timeline = true},
 
-    [FORMAT_PROFREC] = {report_write_profrec, .detailed = true, .binary = true},
+    [FORMAT_PROFREC] = {.write = report_write_profrec, .detailed = true, .binary = true},
 };
 
 /* 1 or 2 for standard output or error, else 0. */
