@@ -45,6 +45,7 @@ export class FlameGraph {
         /** @type {FlameBox | null} */
         this.hovered = null;
         this.inverted = state.inverted;
+        this.tabbedInto = false;
 
         const { canvas } = this.surface;
         canvas.onmousemove = (event) => this.hover(this.boxAt(event), event);
@@ -55,6 +56,11 @@ export class FlameGraph {
             this.hover(null, event);
         };
         this.scroller.onkeydown = (event) => this.press(event) && event.preventDefault();
+        this.scroller.onkeyup = this.scroller.onblur = (/** @type {Event} */ event) => {
+            this.tabbedInto = event instanceof KeyboardEvent && event.key === "Tab";
+            this.surface.repaint();
+        };
+        this.scroller.onwheel = (event) => this.hover(null, event);
         byId("unzoom").onclick = () => {
             this.zoomTo(this.root);
             this.scroller.focus();
@@ -150,6 +156,6 @@ export class FlameGraph {
         const lastRow = Math.min(Math.max(painter.paint(), this.cursor.row + 1), this.zoom.lastRow);
         this.surface.setContentHeight((lastRow + 1) * ROW_HEIGHT);
         if (this.hovered) painter.outline(this.hovered, 1);
-        if (this.cursor !== this.root) painter.outline(this.cursor, 2);
+        if (this.cursor !== this.root || this.tabbedInto) painter.outline(this.cursor, 2);
     }
 }

@@ -8,9 +8,13 @@ import { SELECTION, state, update, watch } from "./state.js";
 import { byNode, bySite } from "./weights.js";
 
 const CARDS_AT_A_TIME = 25,
-    HOT_LINES_A_CARD = 30,
+    HOT_LINES_A_CARD = 12,
     CONTEXT_LINES = 3;
-let cardLimit = CARDS_AT_A_TIME;
+/** A line is left out below this share of its card's hottest line, and of the card's self time. */
+const COOLEST_LINE = 0.1;
+
+let cardLimit = CARDS_AT_A_TIME,
+    revealed = 0;
 
 /** @typedef {{fn: number, file: number, sites: number[], self: number, total: number}} Card */
 
@@ -53,12 +57,17 @@ function sourceRow(line, site, text, hottest) {
 /** @param {Card} card */
 function sourceRows(card) {
     const times = bySite().total.time,
+        own = bySite().self.time,
         texts = data.files[card.file][2];
     const ranked = [...card.sites].sort((a, b) => times[b] - times[a]);
     const siteAt = new Map(ranked.map((site) => [sites[site].line, site]));
     /** @type {Set<number>} */
     const shown = new Set();
-    for (const hot of [...siteAt.keys()].slice(0, HOT_LINES_A_CARD))
+    const wanted = ranked.filter((site, rank) => {
+        const amongHottest = rank < HOT_LINES_A_CARD && times[site] >= COOLEST_LINE * times[ranked[0]];
+        return amongHottest || own[site] > COOLEST_LINE * card.self || site === revealed;
+    });
+    for (const hot of wanted.map((site) => sites[site].line))
         for (let line = hot - CONTEXT_LINES; line <= hot + CONTEXT_LINES; line++)
             if (line === hot || line in texts) shown.add(line);
     return [...shown]
@@ -112,6 +121,7 @@ function renderSource() {
 
 /** @param {number} fn @param {number} site */
 export function revealSource(fn, site) {
+    revealed = site;
     update({ view: "source", selected: fn });
     renderSource();
     const row = document.getElementById(`site-${site}`);

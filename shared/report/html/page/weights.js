@@ -86,7 +86,7 @@ function selfAmounts() {
         const time = within ? within[at / TALLY.size] : whole;
         if (!chosen[tallies[at + TALLY.thread]] || !isActivityChosen(tallies[at + TALLY.waiting])) continue;
         self.time[node] += time;
-        self.samples[node] += tallies[at + TALLY.samples] * (whole ? time / whole : 0);
+        self.samples[node] += tallies[at + TALLY.samples] * (within ? time / (whole || 1) : 1);
         if (self.waiting && tallies[at + TALLY.waiting]) self.waiting[node] += time;
     }
     for (
