@@ -21,3 +21,10 @@ void fail_with(int status, const char *format, ...)
     va_end(arguments);
     exit(status);
 }
+
+void *fail_unless_memory(void *memory)
+{
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}

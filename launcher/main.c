@@ -6,6 +6,7 @@
 #include "launcher/cli/cli.h"
 #include "launcher/dwarf/dwarf.h"
 #include "launcher/fail.h"
+#include "launcher/outside/dump.h"
 #include "launcher/run/session.h"
 #include "launcher/saved/saved.h"
 #include "shared/base/say.h"
@@ -52,6 +53,8 @@ int main(int argc, char **argv)
     names.extension = dwarf_names_extension();
     outputs.environment = environ;
     outputs.pid = getpid();
+    if (settings.dump)
+        dump_configure(&settings, &outputs, &arena);
     prepare_outputs(&outputs, &names);
     if (settings.inputs.count)
         return saved_report(&outputs, &names);

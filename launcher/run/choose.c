@@ -2,9 +2,14 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/perf/sampler.h"
+#include "launcher/ptrace/sampler.h"
 #include "launcher/python/sampler.h"
+#include "launcher/python/stopped.h"
 #include "launcher/run/session.h"
 #include "shared/base/say.h"
+#include "shared/base/text.h"
+#include "shared/report/label.h"
 
 /* Returns NULL, or why the sampler cannot serve. */
 static const char *try_sampler(struct session *session, const struct sampler *sampler)
@@ -20,6 +25,8 @@ static const char *try_sampler(struct session *session, const struct sampler *sa
     refusal = sampler->begin(session);
     if (refusal && command)
         command_abandon(command);
+    if (refusal)
+        say_debug("the %s sampler cannot serve: %s", label_of_sampler(sampler->kind), refusal);
     session->sampler = refusal ? NULL : sampler;
     return refusal;
 }
@@ -43,37 +50,67 @@ static const char *why_not_library(enum executable_kind kind)
         return "it is a Go program, whose threads the library cannot follow";
     case EXECUTABLE_FOREIGN:
         return "it is built for another architecture or libc than the library";
-    case EXECUTABLE_SETUID:
-        return "it is set-uid or has file capabilities, which profiling would take away (root can use --pid)";
     default:
         return NULL;
     }
 }
 
-static void choose_python(struct session *session)
+/* Python's frames can be read only while its thread stands still. */
+static bool needs_stops(const struct session *session)
 {
+    if (session->settings->python == PYTHON_OFF)
+        return false;
+    return session->command ? text_starts_with(session->window.name, "python") : python_runs_in(session->pid);
+}
+
+/* Gives the ptrace sampler's refusal, since that is the one which needs the least. */
+static const char *try_outside(struct session *session)
+{
+    bool ptrace_first = needs_stops(session);
+    if (!ptrace_first && !try_sampler(session, &perf_sampler))
+        return NULL;
+    const char *refusal = try_sampler(session, &ptrace_sampler);
+    if (!refusal || !ptrace_first || try_sampler(session, &perf_sampler))
+        return refusal;
+    say("Python frames are left out: %s", refusal);
+    return NULL;
+}
+
+static const char *try_what_was_asked(struct session *session)
+{
+    static const struct sampler *const named[] = {[SAMPLER_PTRACE] = &ptrace_sampler,
+                                                  [SAMPLER_PERF] = &perf_sampler,
+                                                  [SAMPLER_PYTHON] = &python_sampler};
+    int asked = session->settings->sampler;
+    if (named[asked])
+        return try_sampler(session, named[asked]);
     if (!session->command)
-        session->pid = session->settings->pid;
-    const char *refusal = try_sampler(session, &python_sampler);
-    if (refusal && session->command)
-        fail("cannot profile %s: %s", session->command->words[0], refusal);
-    if (refusal)
-        fail("cannot attach to %d: %s", session->pid, refusal);
+        return try_outside(session);
+    const char *refusal = why_not_library(session->command->kind), *outside_refusal;
+    if ((!refusal && !(refusal = try_library(session))) || asked == SAMPLER_SIGNAL)
+        return refusal;
+    if ((outside_refusal = try_outside(session)))
+        return arena_format(&session->arena, "%s, and %s", refusal, outside_refusal);
+    if (session->command->kind == EXECUTABLE_DYNAMIC)
+        say("%s; sampling from outside instead", refusal);
+    return NULL;
 }
 
 void sampler_choose(struct session *session)
 {
     struct command *command = session->command;
-    if (session->settings->sampler == SAMPLER_PYTHON) {
-        choose_python(session);
+    int asked = session->settings->sampler;
+    /* Only root's ptrace leaves such a program its privileges. */
+    bool is_setuid = command && command->kind == EXECUTABLE_SETUID && (asked != SAMPLER_PTRACE || geteuid());
+    const char *refusal =
+        is_setuid
+            ? "it is set-uid or has file capabilities, which profiling would take away (root can use --pid)"
+            : try_what_was_asked(session);
+    if (!refusal)
         return;
-    }
     if (!command)
-        fail("attaching is not built yet");
-    const char *refusal = why_not_library(command->kind);
-    if (!refusal && !(refusal = try_library(session)))
-        return;
-    if (session->settings->sampler != SAMPLER_AUTO && command->kind != EXECUTABLE_SETUID)
+        fail("cannot attach to %d: %s", session->pid, refusal);
+    if (asked != SAMPLER_AUTO && !is_setuid)
         fail("cannot profile %s: %s", command->words[0], refusal);
     say("%s runs without a profile: %s", command->words[0], refusal);
     session->pid = command_fork(command, environ);

@@ -13,15 +13,23 @@ static uint32_t own_word, *word = &own_word;
 static struct sigaction inherited[NSIG];
 static sigset_t inherited_mask, caught;
 static struct events_signal arrived[NSIG];
+static void (*on_child)(void);
 
 void events_wake(void)
 {
     ATOMIC_ADD(word, 1);
 }
 
+void events_call_on_child(void (*function)(void))
+{
+    ATOMIC_STORE(&on_child, function);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
+    if (number == SIGCHLD && on_child)
+        on_child();
     if (number != SIGCHLD && number != SIGPIPE && number != SIGXFSZ) {
         arrived[number].from_terminal = info->si_code == SI_KERNEL;
         arrived[number].sender = info->si_code <= 0 ? info->si_pid : 0;

@@ -9,6 +9,8 @@ void events_start(int dump_signal);
  * `held_signal` blocked unless that is 0. */
 void events_restore(int held_signal);
 bool events_was_blocked(int signal);
+/* Has the handler of SIGCHLD call that function, until this is called with NULL. */
+void events_call_on_child(void (*function)(void));
 /* Waits on this word from now on, so that other processes can wake us too. */
 void events_share_word(uint32_t *word);
 

@@ -36,8 +36,8 @@ static void add_live_process(const struct session *session, int pid, struct proc
         add_times(sum, status.children);
 }
 
-/* What the kernel has charged the whole tree: those that we have reaped, and those that live. */
-static struct proc_times charged_so_far(struct session *session)
+/* Those that we have reaped count, and those that live. */
+struct proc_times session_charged(struct session *session)
 {
     struct proc_times sum = session->command ? session->command->reaped : (struct proc_times){0};
     if (!session->command || !session->command->ended)
@@ -79,7 +79,7 @@ static uint64_t collect(struct session *session)
     window_collect(window, now_ns);
 
     struct utsname system;
-    struct proc_times charged = charged_so_far(session);
+    struct proc_times charged = session_charged(session);
     struct profile_facts *facts = &window->raw.facts;
     facts->command = session->command_line;
     facts->host = profile_string(&window->raw, uname(&system) == 0 ? system.nodename : "");
@@ -103,10 +103,8 @@ void session_snapshot(struct session *session, struct names_detail detail, struc
 
 void session_start_window(struct session *session)
 {
-    bool first = !session->window.sink.profile;
-    uint64_t now_ns = first || !session->sampler ? sys_now_ns() : collect(session);
-    window_open(&session->window, now_ns,
-                first && !session->command ? charged_so_far(session) : session->charged);
+    uint64_t now_ns = session->sampler ? collect(session) : sys_now_ns();
+    window_open(&session->window, now_ns, session->charged);
 }
 
 int session_report(struct session *session, bool last)

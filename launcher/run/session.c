@@ -8,11 +8,13 @@
 #include <sys/wait.h>
 
 #include "launcher/fail.h"
+#include "launcher/outside/attach.h"
 #include "launcher/run/events.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
 
 #define LONGEST_SLEEP_NS (100 * NS_PER_MS)
+#define TIMES_PERIOD_NS (20 * NS_PER_MS)
 #define GRACE_NS (2 * NS_PER_S) /* between SIGTERM and SIGKILL, at a limit */
 /* A ptrace sampler's stops can come without end, and signals and limits need their turn. */
 enum { STATUSES_A_TURN = 256 };
@@ -33,6 +35,18 @@ static bool take_wait_statuses(struct session *session)
     return true;
 }
 
+bool session_signal_interrupts(const struct session *session, int signal)
+{
+    return signal != session->settings->dump_signal && signal != SIGTSTP && signal != SIGCONT &&
+           signal != SIGWINCH;
+}
+
+bool session_has_enough(const struct session *session)
+{
+    int limit = session->settings->samples;
+    return limit && !session->delayed && session->samples_taken >= (uint64_t)limit;
+}
+
 static void take_signals(struct session *session)
 {
     for (struct events_signal signal; events_take_signal(&signal);) {
@@ -42,7 +56,7 @@ static void take_signals(struct session *session)
             command_pass_signal(session->command, &signal);
         else if (signal.number == SIGTSTP)
             events_stop_self(SIGTSTP);
-        else if (signal.number != SIGCONT && signal.number != SIGWINCH)
+        else if (session_signal_interrupts(session, signal.number))
             session->interrupted = true;
     }
 }
@@ -55,10 +69,11 @@ static uint64_t keep_schedule(struct session *session, uint64_t now_ns)
         if (now_ns < session->start_ns)
             return session->start_ns;
         session->delayed = false;
+        session->samples_taken = 0;
         session_start_window(session);
     }
     uint64_t end_ns = settings->duration_ns ? session->start_ns + settings->duration_ns : UINT64_MAX;
-    if (now_ns >= end_ns || (settings->samples && session->samples_taken >= (uint64_t)settings->samples))
+    if (now_ns >= end_ns || session_has_enough(session))
         session->limit_reached = true;
     if (!settings->every_ns)
         return end_ns;
@@ -79,6 +94,15 @@ static bool is_over(const struct session *session, bool has_children)
     return session->command->ended && !(session->settings->wait_all && has_children);
 }
 
+/* The times of a process that is not our child vanish with it. */
+static void note_times(struct session *session, uint64_t now_ns)
+{
+    if (session->command || now_ns < session->times_due_ns)
+        return;
+    session_charged(session);
+    session->times_due_ns = now_ns + MAX_OF(TIMES_PERIOD_NS, 100 * (sys_now_ns() - now_ns));
+}
+
 static void run_loop(struct session *session)
 {
     const struct sampler *sampler = session->sampler;
@@ -91,6 +115,7 @@ static void run_loop(struct session *session)
             uint64_t wanted_ns = sampler->poll(session, now_ns);
             deadline_ns = MIN_OF(deadline_ns, wanted_ns);
         }
+        note_times(session, now_ns);
         uint64_t due_ns = keep_schedule(session, now_ns);
         if (is_over(session, has_children))
             return;
@@ -131,14 +156,21 @@ static bool needs_own_streams(const struct settings *settings)
 static void begin(struct session *session)
 {
     const struct settings *settings = session->settings;
+    if (!session->command)
+        attach_find(session);
     session->start_ns = sys_now_ns() + settings->delay_ns;
     session->delayed = settings->delay_ns > 0;
     if (settings->wait_all)
         prctl(PR_SET_CHILD_SUBREAPER, 1L);
+    /* A sampler that gives up retires its recordings, which needs a window. */
+    window_open(&session->window, sys_now_ns(), session->charged);
     sampler_choose(session);
+    if (!session->delayed) /* taking hold may have taken a while */
+        session->start_ns = sys_now_ns();
     session->next_window_ns = session->start_ns + settings->every_ns;
     session->outputs->pid = session->window.pid = session->pid;
-    session_start_window(session);
+    window_open(&session->window, sys_now_ns(),
+                session->command ? session->charged : session_charged(session));
     if (!session->command)
         return;
     fprintf(stderr, "prof pid = %d\n", session->pid);

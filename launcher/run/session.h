@@ -25,7 +25,7 @@ struct session {
 
     uint64_t samples_reported; /* in the windows before this one */
     uint32_t windows_closed;
-    uint64_t next_window_ns;
+    uint64_t next_window_ns, times_due_ns;
     bool delayed, interrupted, limit_reached, output_failed;
     struct proc_times charged; /* the most that the kernel was seen to have charged */
 };
@@ -33,6 +33,12 @@ struct session {
 /* `words` is empty when attaching. Returns the exit status, unless it ends prof by the command's signal. */
 int session_run(struct outputs *outputs, struct names *names, char **words);
 
+/* Whether --samples has been reached, so that no more may be taken. */
+bool session_has_enough(const struct session *session);
+/* Whether that signal ends a run that has no command to pass it to. */
+bool session_signal_interrupts(const struct session *session, int signal);
+/* What the kernel has charged the whole tree so far. */
+struct proc_times session_charged(struct session *session);
 /* How a sampler's recordings are to be made for this run. */
 struct recording_plan session_recording_plan(const struct session *session, enum sampler_kind sampler);
 /* The open window so far, named, into a freshly initialised profile. */

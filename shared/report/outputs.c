@@ -198,7 +198,8 @@ static bool write_output(struct outputs *outputs, struct output *output, const s
                    .settings = settings,
                    .groups = outputs->groups,
                    .arena = &arena},
-        .write = formats[output->format].write,
+        .write = output->format == FORMAT_TEXT && outputs->write_text ? outputs->write_text
+                                                                      : formats[output->format].write,
         .format = output->format,
         .earlier = output->written,
         .environment = outputs->environment,

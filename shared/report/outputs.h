@@ -21,6 +21,8 @@ struct outputs {
     /* Optional. A descriptor that the caller keeps for this output, or -1 if it has none. The library uses it
      * for "-" and "--", which are skipped on -1, and for files that it opened before losing the right to. */
     int (*held_descriptor)(const struct output *output);
+    /* Optional. Writes in place of the text report. */
+    void (*write_text)(const struct report *report, struct out *out);
 
     struct arena arena;
     VECTOR(struct output) list;

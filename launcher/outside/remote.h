@@ -1,0 +1,34 @@
+/* Another process's memory, and its files in /proc. Any of its threads' ids serves as `pid`, and a live one
+ * must be used once the first thread has ended. */
+#pragma once
+
+#include "shared/base/arena.h"
+#include "shared/base/sys.h"
+
+/* Returns how many bytes could be read, from the start on. */
+size_t remote_read(int pid, uint64_t address, void *bytes, size_t size);
+
+/* A path for use within one expression or block. */
+#define REMOTE_PATH(pid, name) remote_path((char[64]){0}, pid, name)
+const char *remote_path(char buffer[64], int pid, const char *name);
+/* The number after `label` in /proc/PID/status, such as "\nTgid:"; -1 if there is none. */
+long remote_status_number(int pid, const char *label);
+/* Calls `visit` with the id of each thread. */
+void remote_list_threads(int pid, void (*visit)(void *context, int tid), void *context);
+/* Calls `visit` with each process that this thread has made. False if the kernel does not tell. */
+bool remote_list_children(int pid, int tid, void (*visit)(void *context, int child), void *context);
+/* The CPU time of all its threads, ended ones included; 0 once it has been reaped. */
+uint64_t remote_cpu_ns(int pid);
+/* Whether any of its threads is left. */
+bool remote_is_alive(int pid);
+
+/* Tells a process image from the one that an exec puts in its place, by the random bytes that the kernel
+ * gives to each. */
+struct remote_image {
+    uint64_t random_address;
+    uint8_t random[16];
+    uint8_t word_size;
+};
+
+bool remote_image_read(int pid, struct remote_image *image);
+bool remote_image_is_current(int pid, const struct remote_image *image);

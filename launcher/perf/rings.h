@@ -1,0 +1,40 @@
+/* The perf events of a run, and the rings that they write to: one for each CPU. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "shared/base/arena.h"
+
+/* Every record but a sample ends with these, and a sample starts with them. */
+struct record_id {
+    uint32_t pid, tid;
+    uint64_t time_ns;
+};
+
+struct ring {
+    int cpu, fd;
+    struct perf_event_mmap_page *page;
+    uint64_t head, tail, next_ns; /* the last is that of the record at `tail` */
+};
+
+/* Set the first three fields and zero the rest. */
+struct rings {
+    uint64_t period_ns;
+    bool user_only; /* also set where the kernel allows no more */
+    bool from_exec;
+
+    struct arena arena;
+    VECTOR(struct ring) list;
+    VECTOR(int) descriptors;
+    size_t size; /* of each ring's data */
+    uint32_t stack_size;
+};
+
+/* Samples that thread, and the threads and processes that it makes from now on. The first call makes the
+ * rings. Returns 0 or a negative errno; -ENOMEM if too little memory may be locked. */
+int rings_add_thread(struct rings *rings, int tid);
+/* How soon they must be read again. */
+uint64_t rings_patience_ns(const struct rings *rings);
+/* Calls `visit` with each record up to now, in the order of time. */
+void rings_read(struct rings *rings, void (*visit)(const struct perf_event_header *record));
+void rings_close(struct rings *rings);

@@ -1,0 +1,85 @@
+#include "launcher/perf/tasks.h"
+
+#include <stdlib.h>
+
+#include "launcher/fail.h"
+
+#define LIST_PUSH(list, item)                                                                     \
+    ((item)->link = (list), ((item)->next = *(list)) ? (item)->next->link = &(item)->next : NULL, \
+     *(list) = (item))
+#define LIST_TAKE(item) ((*(item)->link = (item)->next) ? (item)->next->link = (item)->link : NULL)
+
+struct task_process *tasks_add_process(struct tasks *tasks, int pid, int parent_pid, const char *name)
+{
+    struct task_process *process = fail_unless_memory(calloc(1, sizeof *process));
+    id_table_add(&tasks->processes_by_id, &process->entry, pid);
+    LIST_PUSH(&tasks->processes, process);
+    process->parent_pid = parent_pid;
+    process->subject = subject_open(tasks->session, SAMPLER_PERF, pid, parent_pid, name);
+    tasks->root = tasks->root ? tasks->root : process;
+    return process;
+}
+
+struct task_thread *tasks_add_thread(struct tasks *tasks, struct task_process *process, int tid,
+                                     const char *name)
+{
+    struct task_thread *thread = fail_unless_memory(calloc(1, sizeof *thread));
+    id_table_add(&tasks->threads_by_id, &thread->entry, tid);
+    LIST_PUSH(&process->threads, thread);
+    thread->process = process;
+    thread->recorded.tid = tid;
+    subject_name_thread(process->subject, &thread->recorded, name);
+    return thread;
+}
+
+static void free_thread(struct tasks *tasks, struct task_thread *thread)
+{
+    id_table_remove(&tasks->threads_by_id, &thread->entry);
+    LIST_TAKE(thread);
+    free(thread);
+}
+
+static void free_threads(struct tasks *tasks, struct task_process *process)
+{
+    for (struct task_thread *thread = process->threads, *next; thread; thread = next) {
+        next = thread->next;
+        free_thread(tasks, thread);
+    }
+}
+
+static void free_process(struct tasks *tasks, struct task_process *process)
+{
+    id_table_remove(&tasks->processes_by_id, &process->entry);
+    LIST_TAKE(process);
+    subject_close(process->subject);
+    free(process);
+}
+
+void tasks_remove_thread(struct tasks *tasks, struct task_thread *thread)
+{
+    struct task_process *process = thread->process;
+    free_thread(tasks, thread);
+    if (!process->threads && process != tasks->root)
+        free_process(tasks, process);
+}
+
+void tasks_exec(struct tasks *tasks, struct task_process *process, const char *name)
+{
+    int pid = process->entry.id;
+    const struct task_thread *first = id_table_find(&tasks->threads_by_id, pid);
+    uint64_t system_ns = first ? first->system_ns : 0;
+    free_threads(tasks, process);
+    process->subject = subject_after_exec(process->subject, name);
+    process->awaits_executable = true;
+    tasks_add_thread(tasks, process, pid, name)->system_ns = system_ns;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    for (struct task_process *process = tasks->processes, *next; process; process = next) {
+        next = process->next;
+        free_threads(tasks, process);
+        free_process(tasks, process);
+    }
+    tasks->root = NULL;
+}

@@ -1,0 +1,37 @@
+/* The threads and processes that perf events tell of. */
+#pragma once
+
+#include "launcher/outside/ids.h"
+#include "launcher/outside/subject.h"
+
+struct task_thread {
+    struct id_entry entry;
+    struct task_thread *next, **link;
+    struct task_process *process;
+    struct subject_thread recorded;
+    uint64_t system_ns; /* how much of its system time is accounted for */
+};
+
+struct task_process {
+    struct id_entry entry;
+    struct task_process *next, **link;
+    int parent_pid;
+    struct subject *subject;
+    struct task_thread *threads;
+    bool awaits_executable; /* the first mapping after an exec is that */
+};
+
+struct tasks {
+    struct session *session;
+    struct task_process *root; /* it stays when it ends */
+    struct task_process *processes;
+    struct id_table threads_by_id, processes_by_id;
+};
+
+struct task_process *tasks_add_process(struct tasks *tasks, int pid, int parent_pid, const char *name);
+struct task_thread *tasks_add_thread(struct tasks *tasks, struct task_process *process, int tid,
+                                     const char *name);
+/* The process goes with its last thread. */
+void tasks_remove_thread(struct tasks *tasks, struct task_thread *thread);
+void tasks_exec(struct tasks *tasks, struct task_process *process, const char *name);
+void tasks_free(struct tasks *tasks);

@@ -1,0 +1,198 @@
+#include "launcher/ptrace/capture.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/ptrace/stop.h"
+#include "shared/base/hash.h"
+
+enum {
+    LARGEST_COPY = 128 << 10, /* beyond this, reading only what the walk needs is quicker */
+    FIRST_PIECE = 4 << 10,
+    ROOT_FRAME_SIZE = 256,
+    UNKNOWN_DISTANCE = 1, /* no frame pointer is that far from the stack pointer */
+};
+
+/* A piece of a stack. While the thread stands still, the piece moves to wherever the walk leads. */
+struct stack_copy {
+    struct unwind_stack stack;
+    int tid;
+    unsigned word_size;
+    size_t piece_size;
+};
+
+static uint8_t copied_bytes[LARGEST_COPY];
+
+static size_t copy_piece(struct stack_copy *copy, uint64_t address, size_t size)
+{
+    size = remote_read(copy->tid, address, copied_bytes, size);
+    if (size) {
+        copy->stack.bytes = copied_bytes;
+        copy->stack.low = address;
+        copy->stack.high = address + size;
+    }
+    return size;
+}
+
+static bool read_on(struct unwind_stack *stack, uint64_t address, uint64_t *word)
+{
+    struct stack_copy *copy = CONTAINER_OF(stack, struct stack_copy, stack);
+    copy->piece_size = MIN_OF(MAX_OF(2 * copy->piece_size, FIRST_PIECE), LARGEST_COPY / 4);
+    if (copy_piece(copy, address, copy->piece_size) < copy->word_size)
+        return false;
+    *word = 0;
+    memcpy(word, copied_bytes, copy->word_size);
+    return true;
+}
+
+bool capture_check_image(struct process *process, int tid)
+{
+    if (remote_image_is_current(tid, &process->image))
+        return true;
+    struct remote_image image;
+    if (!remote_image_read(tid, &image))
+        return false;
+    if (process->image.random_address)
+        tree_replace_image(process, tid);
+    else
+        subject_read_process(process->subject, tid);
+    process->image = image;
+    return true;
+}
+
+/* Copies all that the last walk needed. False if the thread is on another stack, or deep in this one. */
+static bool copy_whole_stack(const struct thread *thread, struct stack_copy *copy, uint64_t stack_pointer)
+{
+    uint64_t size = thread->stack_top - stack_pointer;
+    return size && size <= LARGEST_COPY && copy_piece(copy, stack_pointer, (size_t)size) == size;
+}
+
+/* Goroutines take turns on a thread and their stacks lie side by side, so the last one tells nothing. */
+static void remember_top(struct thread *thread, const struct unwind_result *stack)
+{
+    uint64_t root = stack->frames[stack->depth - 1] & RECORDING_ADDRESS_MASK;
+    const struct space_module *module = space_module_at(&thread->process->subject->space, root);
+    bool steady = stack->whole && module && module->binary && !module->binary->go.count;
+    thread->stack_top = steady ? stack->stack_pointers[stack->depth - 1] + ROOT_FRAME_SIZE : 0;
+}
+
+static void learn_frame_pointer(struct thread *thread, const struct arch_thread *state)
+{
+    struct process *process = thread->process;
+    const uint64_t *values = state->registers.values;
+    uint64_t distance = values[state->abi->frame_pointer] - values[state->abi->stack_pointer];
+    bool plausible = distance < UINT32_MAX - 2;
+    *map_place(&process->frame_pointers, &process->subject->space.arena, thread->wait_site) =
+        plausible ? (uint32_t)distance + 2 : UNKNOWN_DISTANCE;
+}
+
+static uint64_t place_of(uint64_t pc, uint64_t stack_pointer)
+{
+    return hash_pair(pc, stack_pointer);
+}
+
+static struct unwind_result *walk_stopped(struct thread *thread, const struct arch_thread *state, int status)
+{
+    struct subject *subject = thread->process->subject;
+    int tid = thread->entry.id;
+    struct stack_copy copy = {.tid = tid, .word_size = state->abi->word_size};
+    bool copied = copy_whole_stack(thread, &copy, state->registers.values[state->abi->stack_pointer]);
+    bool holds = !copied || subject_runs_python(subject);
+    if (holds)
+        copy.stack.read = read_on;
+    else
+        stop_release(tid, status);
+    struct unwind_result *stack = subject_walk(subject, tid, state->abi, &state->registers, &copy.stack);
+    remember_top(thread, stack);
+    subject_add_python(subject, tid, stack);
+    if (holds)
+        stop_release(tid, status);
+    /* An interpreter that was found only now has been read on the run. */
+    return holds || !subject_runs_python(subject) ? stack : NULL;
+}
+
+struct capture capture_stopped(struct thread *thread, int status)
+{
+    struct capture capture = {.figures = thread->seen};
+    struct arch_thread state;
+    int tid = thread->entry.id;
+    thread->stopping = false;
+    if (!arch_read_thread(tid, !stop_is_job_control(status), &state) ||
+        !thread_read_figures(thread, &capture.figures) || !capture_check_image(thread->process, tid)) {
+        stop_release(tid, status);
+        return capture;
+    }
+    capture.call = state.call;
+    capture.stack = walk_stopped(thread, &state, status);
+    if (thread->wait_site &&
+        thread->wait_place == place_of(state.registers.pc, state.registers.values[state.abi->stack_pointer]))
+        learn_frame_pointer(thread, &state);
+    return capture;
+}
+
+struct blocked_call {
+    long number; /* negative outside a system call, as in a page fault */
+    uint64_t arguments[6], stack_pointer, pc;
+};
+
+static enum sleeper_outcome read_blocked_call(int tid, struct blocked_call *call)
+{
+    char text[256], *next;
+    if (sys_read_file(REMOTE_PATH(tid, "syscall"), text, sizeof text) <= 0)
+        return SLEEPER_UNREADABLE;
+    *call = (struct blocked_call){.number = strtol(text, &next, 10)};
+    if (next == text) /* "running" */
+        return SLEEPER_WOKE;
+    for (size_t i = 0; call->number >= 0 && i < COUNT_OF(call->arguments); i++)
+        call->arguments[i] = strtoull(next, &next, 16);
+    call->stack_pointer = strtoull(next, &next, 16);
+    call->pc = strtoull(next, &next, 16);
+    return call->pc ? SLEEPER_READ : SLEEPER_UNREADABLE;
+}
+
+/* /proc does not tell the frame pointer. Where a walk needs it, the thread is stopped once to learn it: at
+ * the same depth and through the same calls, it will be the same again. */
+static enum sleeper_outcome walk_sleeper(struct thread *thread, const struct blocked_call *call,
+                                         const struct unwind_abi *abi, struct unwind_result **stack)
+{
+    struct process *process = thread->process;
+    int tid = thread->entry.id;
+    struct stack_copy copy = {.stack.read = read_on, .tid = tid, .word_size = abi->word_size};
+    struct unwind_registers registers = {.pc = call->pc, .known = UINT32_C(1) << abi->stack_pointer};
+    registers.values[abi->stack_pointer] = call->stack_pointer;
+    *stack = subject_walk(process->subject, tid, abi, &registers, &copy.stack);
+    if ((*stack)->whole)
+        return SLEEPER_READ;
+
+    uint64_t place = place_of(call->pc, call->stack_pointer);
+    uint64_t site = hash_bytes(place, (*stack)->frames, (*stack)->depth * sizeof *(*stack)->frames);
+    uint32_t distance = map_get(&process->frame_pointers, site);
+    if (!distance && !arch_call_is_fragile(abi, call->number, call->arguments)) {
+        thread->wait_site = site;
+        thread->wait_place = place;
+        return SLEEPER_NEEDS_STOP;
+    }
+    if (distance > UNKNOWN_DISTANCE) {
+        registers.known |= UINT32_C(1) << abi->frame_pointer;
+        registers.values[abi->frame_pointer] = call->stack_pointer + distance - 2;
+        *stack = subject_walk(process->subject, tid, abi, &registers, &copy.stack);
+    }
+    return SLEEPER_READ;
+}
+
+enum sleeper_outcome capture_sleeper(struct thread *thread, struct unwind_result **stack)
+{
+    struct process *process = thread->process;
+    struct blocked_call call;
+    struct run_figures after;
+    enum sleeper_outcome outcome = read_blocked_call(thread->entry.id, &call);
+    if (outcome != SLEEPER_READ)
+        return outcome;
+    const struct unwind_abi *abi =
+        capture_check_image(process, thread->entry.id) ? arch_abi_for(process->image.word_size) : NULL;
+    if (!abi)
+        return SLEEPER_UNREADABLE;
+    outcome = walk_sleeper(thread, &call, abi, stack);
+    subject_add_python(process->subject, thread->entry.id, *stack);
+    return thread_read_figures(thread, &after) && after.turns == thread->seen.turns ? outcome : SLEEPER_WOKE;
+}

@@ -1,0 +1,291 @@
+#include "launcher/ptrace/round.h"
+
+#include <sched.h>
+#include <signal.h>
+
+#include "launcher/ptrace/capture.h"
+#include "launcher/ptrace/ledger.h"
+#include "launcher/ptrace/stop.h"
+
+#define USUAL_TICK_NS (4 * NS_PER_MS)
+#define DORMANT_AFTER_NS NS_PER_S
+enum { LOOKS_AT_A_RESTLESS_SLEEPER = 3 };
+
+static uint64_t interval_of(const struct tree *tree)
+{
+    return (uint64_t)tree->session->settings->interval_us * NS_PER_US;
+}
+
+static enum clock_kind clock_of(const struct tree *tree)
+{
+    return (enum clock_kind)tree->session->settings->clock;
+}
+
+static void note_figures(struct thread *thread, struct run_figures figures, uint64_t now_ns)
+{
+    if (figures.cpu_ns != thread->seen.cpu_ns)
+        thread->cpu_changed_ns = now_ns;
+    if (figures.cpu_ns < thread->seen.cpu_ns) /* an exec has given this id to another thread */
+        thread->charged_ns = figures.cpu_ns;
+    thread->seen = figures;
+}
+
+enum look { LOOK_ENDED, LOOK_UNCHANGED, LOOK_CHANGED };
+
+static enum look look_at(struct thread *thread, uint64_t now_ns)
+{
+    struct process *process = thread->process;
+    struct run_figures figures;
+    struct proc_status status;
+    if (!thread_read_figures(thread, &figures))
+        return LOOK_ENDED;
+    if (!thread->runnable && figures.turns == thread->seen.turns && figures.cpu_ns == thread->seen.cpu_ns)
+        return LOOK_UNCHANGED;
+    note_figures(thread, figures, now_ns);
+    if (!proc_read_status(process->entry.id, thread->entry.id, &status) || status.state == 'Z' ||
+        status.state == 'X')
+        return LOOK_ENDED;
+    thread->runnable = status.state == 'R';
+    thread->cpu = status.cpu;
+    thread->asleep = false;
+    process->has_run = true;
+    subject_name_thread(process->subject, &thread->recorded, status.name);
+    if (thread->entry.id == process->entry.id)
+        subject_name_thread(process->subject, &process->first_thread, status.name);
+    return LOOK_CHANGED;
+}
+
+static void charge_real_time(const struct tree *tree, struct thread *thread)
+{
+    uint64_t weight_ns = (tree->round - thread->charged_round) * interval_of(tree);
+    thread->charged_round = tree->round;
+    if (weight_ns && thread->recorded.wanted)
+        subject_charge(thread->process->subject, thread->tally, weight_ns, sys_now_ns());
+}
+
+/* A thread that has been woken counts as running while it waits for a CPU, but it is still where it slept,
+ * and no CPU time is spent there. One that was preempted in a system call looks much the same. */
+static bool was_only_waking(struct thread *thread, const struct capture *capture)
+{
+    if (capture->call != ARCH_CALL_FINISHED || capture->figures.turns == thread->seen.turns)
+        return capture->call == ARCH_CALL_SUSPENDED;
+    long sleeps = remote_status_number(thread->entry.id, "\nvoluntary_ctxt_switches:");
+    bool slept = sleeps > thread->sleeps;
+    thread->sleeps = sleeps;
+    if (!slept || !thread->shared_our_cpu)
+        return slept;
+    long preemptions = remote_status_number(thread->entry.id, "\nnonvoluntary_ctxt_switches:");
+    bool preempted = preemptions > thread->preemptions;
+    thread->preemptions = preemptions;
+    return !preempted;
+}
+
+static void charge_cpu_time(const struct tree *tree, struct thread *thread, const struct capture *capture)
+{
+    struct subject *subject = thread->process->subject;
+    /* A thread's first sample may come after far less than an interval. */
+    uint64_t used_ns = thread->seen.cpu_ns - MIN_OF(thread->charged_ns, thread->seen.cpu_ns);
+    uint64_t weight_ns = thread->tally ? thread->planned_ns : MIN_OF(thread->planned_ns, used_ns);
+    if (clock_of(tree) == CLOCK_KIND_USER && capture->call != ARCH_NO_CALL) {
+        thread->tally = TALLY_NOT_WANTED;
+    } else {
+        thread->tally = subject_tally(subject, &thread->recorded, capture->stack, 0);
+        subject_charge(subject, thread->tally, MAX_OF(weight_ns, 1), sys_now_ns());
+    }
+    ledger_note(thread, weight_ns);
+}
+
+void round_on_stop(struct tree *tree, struct thread *thread, int status)
+{
+    struct capture capture = capture_stopped(thread, status);
+    struct subject *subject = thread->process->subject;
+    thread->sleeps++; /* the stop counts as one */
+    bool waits = thread->wait_site || (capture.stack && was_only_waking(thread, &capture));
+    note_figures(thread, capture.figures, sys_now_ns());
+    thread->turns_at_stop = capture.figures.turns;
+    thread->wait_site = 0;
+    if (clock_of(tree) == CLOCK_KIND_WALL) {
+        thread->tally = capture.stack ? subject_tally(subject, &thread->recorded, capture.stack,
+                                                      waits ? RECORDING_WAITING : 0)
+                                      : 0;
+        charge_real_time(tree, thread);
+    } else if (!capture.stack) {
+        subject_charge(subject, 0, 0, 0);
+    } else if (!waits) {
+        charge_cpu_time(tree, thread, &capture);
+    }
+    thread->credit_ns = (int64_t)(thread->seen.cpu_ns - thread->charged_ns);
+}
+
+/* A thread that ends just now is no failure. */
+static void count_failure(const struct tree *tree, struct thread *thread)
+{
+    thread->charged_round = tree->round;
+    if (remote_status_number(thread->entry.id, "\nVmSize:") >= 0)
+        subject_charge(thread->process->subject, 0, 0, 0);
+}
+
+static void stop_and_sample(struct tree *tree, struct thread *thread)
+{
+    int status;
+    thread->shared_our_cpu = thread->cpu == sched_getcpu();
+    /* What can be read of a new process beforehand does not lengthen its pause. */
+    if (!thread->process->image.random_address)
+        capture_check_image(thread->process, thread->entry.id);
+    if (!stop_request(thread)) {
+        thread->wait_site = 0;
+        count_failure(tree, thread);
+    } else if (stop_await(thread, &status)) {
+        round_on_stop(tree, thread, status);
+    }
+}
+
+/* Whether to sample, and with what weight, follows from the look before this one. Were it this one's, the
+ * choice would depend on where the round fell within its interval, and periodic work would be misjudged. */
+static void sample_cpu_time(struct tree *tree, struct thread *thread, uint64_t intervals, uint64_t now_ns)
+{
+    int64_t credit_ns = thread->credit_ns;
+    bool runs = thread->runnable && thread->seen.turns != thread->turns_at_stop;
+    uint64_t since_tick_ns =
+        runs ? MIN_OF(now_ns - MIN_OF(thread->cpu_changed_ns, now_ns), USUAL_TICK_NS) : 0;
+    thread->credit_ns = (int64_t)(thread->seen.cpu_ns + since_tick_ns - thread->charged_ns);
+    if (!runs || credit_ns < 0 || !thread->recorded.wanted)
+        return;
+    if (intervals > 1) /* a late round also stands for those that it missed */
+        credit_ns = MAX_OF(credit_ns, thread->credit_ns);
+    thread->planned_ns = MAX_OF((uint64_t)credit_ns / interval_of(tree), 1) * interval_of(tree);
+    stop_and_sample(tree, thread);
+}
+
+static void sample_real_time(struct tree *tree, struct thread *thread, uint64_t now_ns)
+{
+    bool has_not_run = thread->asleep || (thread->tally && thread->seen.turns == thread->turns_at_stop);
+    if (has_not_run || !thread->recorded.wanted) {
+        charge_real_time(tree, thread);
+        return;
+    }
+    struct unwind_result *stack = NULL;
+    enum sleeper_outcome outcome = SLEEPER_WOKE;
+    for (int looks = 0; looks < LOOKS_AT_A_RESTLESS_SLEEPER && !thread->runnable; looks++)
+        if ((outcome = capture_sleeper(thread, &stack)) != SLEEPER_WOKE ||
+            (thread->runnable = true, look_at(thread, now_ns)) == LOOK_ENDED)
+            break;
+    if (outcome == SLEEPER_UNREADABLE) {
+        count_failure(tree, thread);
+        return;
+    }
+    if (outcome != SLEEPER_WOKE)
+        thread->tally = subject_tally(thread->process->subject, &thread->recorded, stack, RECORDING_WAITING);
+    thread->asleep = outcome == SLEEPER_READ;
+    if (thread->asleep)
+        charge_real_time(tree, thread);
+    else if (thread->runnable || outcome == SLEEPER_NEEDS_STOP)
+        stop_and_sample(tree, thread);
+}
+
+static void end_thread(struct tree *tree, struct thread *thread)
+{
+    thread->ended = true;
+    thread->stopping = false;
+    thread->process->live_threads--;
+    ledger_thread_ended(tree, thread);
+}
+
+/* Idle threads are passed over while the others explain all the time that their process gains. */
+static bool dormant_threads_stir(struct process *process)
+{
+    uint64_t quiet_ns = remote_cpu_ns(process->entry.id);
+    for (const struct thread *thread = process->threads; thread; thread = thread->next)
+        quiet_ns -= thread->seen.cpu_ns;
+    bool stir = quiet_ns != process->quiet_cpu_ns;
+    process->quiet_cpu_ns = quiet_ns;
+    return stir;
+}
+
+static void visit_threads(struct tree *tree, struct process *process, bool dormant, uint64_t intervals)
+{
+    for (struct thread *thread = process->threads; thread; thread = thread->next) {
+        if (thread->ended || thread->dormant != dormant || stop_is_awaited(thread))
+            continue;
+        uint64_t now_ns = sys_now_ns();
+        enum look look = look_at(thread, now_ns);
+        if (look == LOOK_ENDED) {
+            end_thread(tree, thread);
+            continue;
+        }
+        thread->dormant = process->live_threads > FEW_THREADS && look == LOOK_UNCHANGED &&
+                          now_ns - thread->cpu_changed_ns > DORMANT_AFTER_NS;
+        if (!intervals || (dormant && thread->dormant) || session_has_enough(tree->session))
+            continue;
+        if (clock_of(tree) == CLOCK_KIND_WALL)
+            sample_real_time(tree, thread, now_ns);
+        else if (look == LOOK_CHANGED)
+            sample_cpu_time(tree, thread, intervals, now_ns);
+        else
+            thread->credit_ns = (int64_t)(thread->seen.cpu_ns - thread->charged_ns);
+    }
+}
+
+/* The first thread's id lives on while any thread does, and an exec in another brings it back to life. */
+static void drop_ended_threads(struct tree *tree, struct process *process)
+{
+    for (struct thread **link = &process->threads; *link;) {
+        if ((*link)->ended && ((*link)->entry.id != process->entry.id || !process->live_threads))
+            tree_remove_thread(tree, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
+static void visit_process(struct tree *tree, struct process *process, uint64_t intervals)
+{
+    bool has_dormant = false;
+    for (const struct thread *thread = process->threads; thread; thread = thread->next)
+        has_dormant |= thread->dormant;
+    visit_threads(tree, process, false, intervals);
+    if (has_dormant && dormant_threads_stir(process))
+        visit_threads(tree, process, true, intervals);
+    drop_ended_threads(tree, process);
+    if (!process->live_threads && remote_is_alive(process->entry.id))
+        tree_list_threads(tree, process);
+    if (!process->live_threads)
+        ledger_process_ended(tree, process);
+}
+
+static void visit_processes(struct tree *tree, uint64_t intervals)
+{
+    for (struct process **link = &tree->processes, *process; (process = *link);) {
+        if (process->live_threads)
+            visit_process(tree, process, intervals);
+        if (!process->live_threads && !process->reaped && !remote_cpu_ns(process->entry.id)) {
+            process->reaped = true;
+            ledger_process_reaped(tree, process);
+        }
+        if (process->reaped && process != tree->processes)
+            tree_remove_process(tree, link);
+        else
+            link = &process->next;
+    }
+}
+
+void round_take(struct tree *tree, uint64_t intervals)
+{
+    tree_search(tree);
+    tree->round += intervals;
+    visit_processes(tree, intervals);
+}
+
+void round_note_endings(struct tree *tree)
+{
+    visit_processes(tree, 0);
+}
+
+void round_charge_waits(struct tree *tree)
+{
+    if (clock_of(tree) != CLOCK_KIND_WALL)
+        return;
+    for (struct process *process = tree->processes; process; process = process->next)
+        for (struct thread *thread = process->threads; thread; thread = thread->next)
+            if (!thread->ended && thread->tally && (thread->asleep || thread->stopping))
+                charge_real_time(tree, thread);
+}

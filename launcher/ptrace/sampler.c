@@ -1,0 +1,226 @@
+/* The ptrace sampler's schedule. */
+#include "launcher/ptrace/sampler.h"
+
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launcher/outside/attach.h"
+#include "launcher/outside/prompt.h"
+#include "launcher/ptrace/capture.h"
+#include "launcher/ptrace/ledger.h"
+#include "launcher/ptrace/round.h"
+#include "launcher/ptrace/stop.h"
+#include "shared/base/hash.h"
+
+#define PRELUDE_QUIET_NS (3 * NS_PER_MS) /* most programs reach main sooner, and pay nothing */
+#define STOP_PATIENCE_NS (100 * NS_PER_MS)
+
+static struct tree tree;
+static struct {
+    bool started, has_execed, is_prelude, is_over;
+    uint64_t origin_ns, due_ns;
+} state;
+
+/* Each interval has one round, at a random moment within it: work that repeats in step with the interval
+ * would otherwise always be met in the same phase. */
+static uint64_t moment_of(uint64_t round, uint64_t interval_ns)
+{
+    return state.origin_ns + round * interval_ns + hash_pair(state.origin_ns, round) % interval_ns;
+}
+
+static uint64_t interval_of(const struct session *session)
+{
+    return (uint64_t)session->settings->interval_us * NS_PER_US;
+}
+
+static void start(struct session *session, bool from_birth)
+{
+    state.started = true;
+    prompt_wake_ups();
+    tree_init(&tree, session);
+    tree.follows_children &= !state.is_prelude;
+    tree.round_ns = interval_of(session);
+    tree.from_birth = from_birth;
+    tree_add_process(&tree, session->pid);
+    tree.from_birth = true;
+}
+
+static void plan(struct session *session)
+{
+    state.origin_ns = session->delayed ? session->start_ns : sys_now_ns();
+    state.due_ns =
+        session->delayed || session->settings->dump ? state.origin_ns : moment_of(0, interval_of(session));
+}
+
+static const char *begin(struct session *session)
+{
+    const char *refusal = attach_why_not_ptrace(&session->arena, session->pid);
+    if (refusal)
+        return refusal;
+    /* Orphans stay our descendants, where /proc shows them and Yama lets us trace them. */
+    if (session->command && !session->settings->no_children)
+        prctl(PR_SET_CHILD_SUBREAPER, 1L);
+    if (!session->delayed)
+        start(session, session->command != NULL);
+    plan(session);
+    return NULL;
+}
+
+static void count(enum counter counter, uint64_t amount)
+{
+    if (tree.processes && !state.is_prelude)
+        recording_count(&tree.processes->subject->recording, counter, amount);
+}
+
+static bool on_wait(struct session *session, int pid, int status)
+{
+    (void)session;
+    struct thread *thread = id_table_find(&tree.threads_by_id, pid);
+    uint64_t start_ns = sys_now_ns();
+    if (WIFSTOPPED(status) && thread && thread->stopping) {
+        round_on_stop(&tree, thread, status);
+        count(COUNTER_COST_NS, sys_now_ns() - start_ns);
+    } else if (WIFSTOPPED(status)) {
+        stop_release(pid, status); /* an exec has changed its id; or it is no tracee, and this does nothing */
+    } else if (thread) {
+        thread->stopping = false;
+    }
+    return WIFSTOPPED(status) && status >> 16 && !stop_is_job_control(status);
+}
+
+static bool is_before_exec(const struct session *session)
+{
+    struct remote_image ours; /* the command has a copy of it until then */
+    state.has_execed = state.has_execed || !session->command || !remote_image_read(getpid(), &ours) ||
+                       !remote_image_is_current(session->pid, &ours);
+    return !state.has_execed;
+}
+
+static void take_round(struct session *session, uint64_t now_ns)
+{
+    uint64_t interval_ns = interval_of(session);
+    bool late = now_ns > state.due_ns + interval_ns;
+    /* A round that slips into the next interval does not take that one's place. */
+    uint64_t intervals =
+        late ? MAX_OF((now_ns - state.origin_ns) / interval_ns, tree.round + 1) - tree.round : 1;
+    tree.round_ns = (7 * tree.round_ns + intervals * interval_ns) / 8;
+    round_take(&tree, intervals);
+    uint64_t end_ns = sys_now_ns();
+    count(COUNTER_COST_NS, end_ns - now_ns);
+    count(COUNTER_LATE, late);
+    /* However short the interval, the program gets at least as much time as we take. */
+    state.due_ns =
+        MAX_OF(moment_of(tree.round, interval_ns), end_ns + MIN_OF(end_ns - now_ns, NS_PER_MS / 10));
+}
+
+static uint64_t poll(struct session *session, uint64_t now_ns)
+{
+    if (now_ns < state.due_ns)
+        return state.due_ns;
+    if (is_before_exec(session))
+        return state.due_ns = now_ns + interval_of(session) / 2;
+    if (!state.started) {
+        start(session, !session->settings->delay_ns);
+        if (session->delayed)
+            return state.due_ns = moment_of(0, interval_of(session));
+    }
+    take_round(session, now_ns);
+    if (!session->command && (!tree.processes || !tree.processes->live_threads))
+        session->target_gone = true;
+    session->limit_reached |= session->settings->dump;
+    return state.due_ns;
+}
+
+static bool take_awaited_stops(void)
+{
+    bool any = false;
+    for (struct process *process = tree.processes; process; process = process->next) {
+        for (struct thread *thread = process->threads; thread; thread = thread->next) {
+            int status;
+            if (stop_is_awaited(thread) && stop_await(thread, &status))
+                round_on_stop(&tree, thread, status);
+            any |= thread->stopping && thread->runnable && !stop_is_left_traced(thread->entry.id);
+        }
+    }
+    return any;
+}
+
+/* No thread may stand stopped while we write a report. */
+static void finish_round(void)
+{
+    for (uint64_t end_ns = sys_now_ns() + STOP_PATIENCE_NS; sys_now_ns() < end_ns;) {
+        uint32_t ticket = events_ticket();
+        if (!take_awaited_stops())
+            break;
+        events_wait(ticket, sys_now_ns() + NS_PER_MS);
+    }
+    round_charge_waits(&tree);
+}
+
+static void flush(struct session *session)
+{
+    (void)session;
+    if (state.is_over)
+        return;
+    finish_round();
+    ledger_settle(&tree, false, state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED);
+}
+
+static void end(struct session *session)
+{
+    (void)session;
+    finish_round();
+    round_note_endings(&tree);
+    ledger_settle(&tree, true, state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED);
+    state.is_over = true;
+}
+
+const struct sampler ptrace_sampler = {
+    .kind = SAMPLER_PTRACE, .begin = begin, .on_wait = on_wait, .poll = poll, .flush = flush, .end = end};
+
+void ptrace_prelude_begin(struct session *session)
+{
+    state.is_prelude = true;
+    state.is_over = session->delayed;
+    stop_leave_traced(session->pid);
+    plan(session);
+    state.due_ns += MIN_OF(interval_of(session), PRELUDE_QUIET_NS);
+    state.origin_ns += MIN_OF(interval_of(session), PRELUDE_QUIET_NS);
+}
+
+uint64_t ptrace_prelude_poll(struct session *session, uint64_t now_ns)
+{
+    return state.is_prelude && !state.is_over ? poll(session, now_ns) : UINT64_MAX;
+}
+
+bool ptrace_prelude_on_wait(struct session *session, int pid, int status)
+{
+    if (!state.started)
+        return false;
+    if (!stop_is_left_traced(pid))
+        return on_wait(session, pid, status);
+    struct thread *thread = id_table_find(&tree.threads_by_id, pid);
+    if (!thread || !thread->stopping)
+        return false;
+    thread->stopping = false; /* any stop answers the request */
+    if (status >> 16 != PTRACE_EVENT_STOP || stop_is_job_control(status))
+        return false;
+    round_on_stop(&tree, thread, status);
+    return true;
+}
+
+void ptrace_prelude_flush(struct session *session)
+{
+    if (state.started)
+        flush(session);
+}
+
+bool ptrace_prelude_end(struct session *session)
+{
+    if (state.started && !state.is_over)
+        end(session);
+    state.is_over = true;
+    return state.started;
+}

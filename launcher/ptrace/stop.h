@@ -1,0 +1,20 @@
+/* Stopping one thread for a moment. It is seized for that moment only, so if prof dies, or is itself stopped
+ * between samples, the program is not traced and cannot tell. */
+#pragma once
+
+#include "launcher/ptrace/tree.h"
+
+/* This process is traced already, and stays so. 0 for none. */
+void stop_leave_traced(int pid);
+bool stop_is_left_traced(int tid);
+
+/* Asks the thread to stop, and sets `stopping`. False if it has ended or may not be traced. */
+bool stop_request(struct thread *thread);
+/* Waits a few microseconds for the stop, and gives its wait status. A later one comes through waitpid. */
+bool stop_await(struct thread *thread, int *status);
+/* Whether the request still stands. One is void once an exec has given the thread's id to another. */
+bool stop_is_awaited(struct thread *thread);
+/* Whether a status from waitpid is that of a stop by job control, rather than for us. */
+bool stop_is_job_control(int status);
+/* Lets a stopped thread go on as it was, with any signal that it was about to take. */
+void stop_release(int tid, int status);
