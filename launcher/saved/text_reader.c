@@ -29,6 +29,10 @@ struct reader {
     uint64_t first_open_line, first_doubtful_line; /* 0 if there is none */
     uint32_t thread;
     uint64_t total_ns;
+    struct owed {
+        uint32_t tally;
+        uint64_t weight_ns, samples;
+    } owed;                     /* added a line later, when the tally has come into the cache */
     struct map frames, tallies; /* by the hash of a name, and of a line of a `stacks` file */
     VECTOR(uint32_t) stack;     /* the frames of this line, in its order */
     VECTOR(uint32_t) path;      /* the nodes of the last stack, root first */
@@ -118,6 +122,13 @@ static uint32_t finish_stack(struct reader *reader, bool leaf_first)
     return profile_add_tally(profile, (struct profile_tally){.thread = reader->thread, .stack = node});
 }
 
+static void settle(struct reader *reader)
+{
+    struct profile_tally *tally = &reader->profile->tallies.items[reader->owed.tally];
+    tally->weight_ns += reader->owed.weight_ns;
+    tally->samples += reader->owed.samples;
+}
+
 static const char *charge(struct reader *reader, uint32_t tally, uint64_t weight_ns, uint64_t samples)
 {
     if (weight_ns >= SAVED_MAX_TOTAL - reader->total_ns)
@@ -125,8 +136,9 @@ static const char *charge(struct reader *reader, uint32_t tally, uint64_t weight
     if (reader->profile->nodes.count > SAVED_MAX_NODES)
         return "the distinct stacks hold more than 50 million frames";
     reader->total_ns += weight_ns;
-    reader->profile->tallies.items[tally].weight_ns += weight_ns;
-    reader->profile->tallies.items[tally].samples += samples;
+    settle(reader);
+    reader->owed = (struct owed){tally, weight_ns, samples};
+    __builtin_prefetch(&reader->profile->tallies.items[tally].weight_ns, 1);
     return NULL;
 }
 
@@ -216,7 +228,7 @@ static const char *read_stacks_line(struct reader *reader, struct span line)
     return problem;
 }
 
-static void settle_syntax(struct reader *reader, struct span line, uint64_t number)
+static void decide_syntax(struct reader *reader, struct span line, uint64_t number)
 {
     bool has_semicolon = strchr(line.start, ';');
     if (ends_with_weight(line) && (has_semicolon || find_separator(line.start, line) == line.end)) {
@@ -241,7 +253,7 @@ static const char *read_line(struct reader *reader, char *text, size_t length, u
     if (line.start > text && !line.start[strspn(line.start, DIGITS)])
         line.start--; /* a weight with an empty stack before it, which py-spy writes */
     if (reader->syntax == SYNTAX_OPEN)
-        settle_syntax(reader, line, *number);
+        decide_syntax(reader, line, *number);
     if (reader->syntax != SYNTAX_FOLDED)
         return read_stacks_line(reader, line);
     if (!reader->first_open_line)
@@ -275,6 +287,7 @@ const char *text_input_read(const struct text_input *input, struct saved_source 
         number = source->line;
         problem = read_line(&reader, line, length, &number);
     }
+    settle(&reader);
     if (source->error) {
         problem = describe_error(source->error);
         number = source->line;

@@ -9,7 +9,7 @@
 #include "shared/base/sys.h"
 
 /* An allocation of LARGE bytes or more has a block to itself, which can grow without a copy. */
-enum { ALIGNMENT = 16, BLOCK_SIZE = 512 * 1024, LARGE = 64 * 1024 };
+enum { ALIGNMENT = 16, BLOCK_SIZE = 512 * 1024, LARGE = 64 * 1024, VERY_LARGE = 4 * 1024 * 1024 };
 
 struct arena_block {
     _Alignas(ALIGNMENT) struct arena_block *next;
@@ -25,11 +25,19 @@ static _Noreturn void exhausted(void)
     __builtin_trap();
 }
 
+/* Big tables are read at random, and then most of their cost is in translating addresses. */
+static void ask_for_huge_pages(struct arena_block *block, size_t size)
+{
+    if (size >= VERY_LARGE)
+        SYS(madvise, block, size, MADV_HUGEPAGE);
+}
+
 static void *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = sys_map_anonymous(sizeof *block + size);
     if (!block)
         exhausted();
+    ask_for_huge_pages(block, sizeof *block + size);
     *block = (struct arena_block){.next = arena->blocks, .size = sizeof *block + size};
     arena->blocks = block;
     return block + 1;
@@ -78,6 +86,7 @@ void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t new_siz
         exhausted();
     *link = (struct arena_block *)moved;
     (*link)->size = size;
+    ask_for_huge_pages(*link, size);
     return *link + 1;
 }
 
