@@ -230,12 +230,10 @@ static const char *read_stacks_line(struct reader *reader, struct span line)
 
 static void decide_syntax(struct reader *reader, struct span line, uint64_t number)
 {
-    bool has_semicolon = strchr(line.start, ';');
-    if (ends_with_weight(line) && (has_semicolon || find_separator(line.start, line) == line.end)) {
-        reader->syntax = SYNTAX_FOLDED;
-    } else if (find_separator(line.start, line) < line.end) {
-        reader->syntax = SYNTAX_STACKS;
-    } else if (has_semicolon) {
+    bool has_semicolon = strchr(line.start, ';'), has_weight = ends_with_weight(line);
+    if (find_separator(line.start, line) < line.end) {
+        reader->syntax = has_semicolon && has_weight ? SYNTAX_FOLDED : SYNTAX_STACKS;
+    } else if (has_semicolon || has_weight) {
         reader->syntax = SYNTAX_FOLDED;
     } else {
         reader->first_open_line = reader->first_open_line ? reader->first_open_line : number;

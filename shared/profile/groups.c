@@ -45,13 +45,14 @@ struct step_list {
 
 struct matches {
     struct step_list *by_function;
-    VECTOR(uint32_t) steps; /* whose glob matches */
+    VECTOR(uint32_t) steps; /* whose glob matches, after a blank first item */
 };
 
 static struct matches find_matches(const struct groups *groups, struct arena *arena,
                                    const struct profile *profile)
 {
     struct matches matches = {.by_function = ARENA_NEW(arena, struct step_list, profile->functions.count)};
+    VECTOR_PUSH(arena, &matches.steps);
     for (uint32_t i = 1; i < profile->functions.count; i++) {
         struct profile_function function = profile->functions.items[i];
         if (groups->builtin && function.kind != FUNCTION_NATIVE)

@@ -12,6 +12,17 @@ uint32_t summary_find_marker(const struct profile *profile, const char *name)
     return 0;
 }
 
+const bool *summary_find_libc(struct arena *arena, const struct profile *profile)
+{
+    static const char *const globs[] = {"libc.so*",  "libc-2.*", "libpthread*", "librt.so*",    "librt-2.*",
+                                        "ld-linux*", "ld-2.*",   "[vdso]",      "libprofile.so"};
+    bool *is_libc = ARENA_NEW(arena, bool, profile->modules.count);
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        for (size_t glob = 0; glob < COUNT_OF(globs); glob++)
+            is_libc[i] |= text_matches_glob(profile->modules.items[i].name, globs[glob]);
+    return is_libc;
+}
+
 /* Waits are left out: most samplers let a thread sleep, and charge the whole wait to one sample. */
 static double mean_sample_ns(const struct profile *profile)
 {

@@ -33,6 +33,8 @@ void summary_build(struct summary *summary, struct arena *arena, const struct pr
 uint64_t summary_sample_ns(const struct profile *profile);
 /* The index of the marker function of that name, or 0. */
 uint32_t summary_find_marker(const struct profile *profile, const char *name);
+/* For each module, whether it is libc, the loader, the vDSO or our own library, which callers see as one. */
+const bool *summary_find_libc(struct arena *arena, const struct profile *profile);
 
 static inline double summary_percent(uint64_t part, uint64_t whole)
 {

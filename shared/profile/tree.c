@@ -67,10 +67,15 @@ void tree_build_by_function(struct tree *tree, struct arena *arena, const struct
     tree_sort_by_weight(tree, arena);
 }
 
+struct tree_builder tree_builder_start(struct arena *arena)
+{
+    struct tree_builder builder = {.arena = arena};
+    VECTOR_PUSH(arena, &builder.nodes);
+    return builder;
+}
+
 uint32_t tree_builder_child(struct tree_builder *builder, uint32_t parent, uint32_t key)
 {
-    if (!builder->nodes.count)
-        VECTOR_PUSH(builder->arena, &builder->nodes);
     uint32_t *place = map_place(&builder->index, builder->arena, (uint64_t)parent << 32 | key);
     if (!*place) {
         *place = builder->nodes.count;
@@ -81,8 +86,6 @@ uint32_t tree_builder_child(struct tree_builder *builder, uint32_t parent, uint3
 
 void tree_builder_finish(struct tree_builder *builder, struct tree *tree)
 {
-    if (!builder->nodes.count)
-        VECTOR_PUSH(builder->arena, &builder->nodes);
     *tree = (struct tree){.nodes = builder->nodes.items, .count = builder->nodes.count};
     sum_and_link(tree);
     tree_sort_by_weight(tree, builder->arena);

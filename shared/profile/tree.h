@@ -24,7 +24,7 @@ void tree_build_by_function(struct tree *tree, struct arena *arena, const struct
 void tree_sort_by_key(struct tree *tree, struct arena *arena);
 void tree_sort_by_weight(struct tree *tree, struct arena *arena);
 
-/* For trees of other shapes. Set `arena`, add nodes and their self time, and finish; `by_stack` stays NULL.
+/* For trees of other shapes: add nodes and their self time, then finish. `by_stack` stays NULL.
  */
 struct tree_builder {
     struct arena *arena;
@@ -32,6 +32,7 @@ struct tree_builder {
     struct map index;
 };
 
+struct tree_builder tree_builder_start(struct arena *arena);
 /* The child of `parent` with that key, made if it is new. */
 uint32_t tree_builder_child(struct tree_builder *builder, uint32_t parent, uint32_t key);
 /* The children come heaviest first. */

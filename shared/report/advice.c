@@ -1,8 +1,5 @@
 #include "shared/report/advice.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "shared/base/text.h"
 #include "shared/report/label.h"
 
@@ -197,22 +194,32 @@ static const char *way_to_names(const struct profile *profile, const struct prof
     return "install its debug symbols, use --debug-dir, or do not strip it";
 }
 
-static void advise_on_names(struct adviser *adviser)
+/* By module, the time in which a missing name hides what ran: the leaf's, or that of the code which called
+ * libc. Nameless frames further out, such as the start-up code of every stack, matter little. */
+static const uint64_t *weigh_missing_names(struct adviser *adviser)
 {
     const struct profile *profile = adviser->profile;
     const struct tree *tree = &adviser->summary->tree;
-    /* A nameless frame matters where it is the leaf or calls it, not as the start-up code of every stack. */
+    const bool *is_libc = summary_find_libc(adviser->arena, profile);
     uint64_t *unnamed_ns = ARENA_NEW(adviser->arena, uint64_t, profile->modules.count);
+    uint32_t *nameless_caller = ARENA_NEW(adviser->arena, uint32_t, tree->count);
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct profile_function *function = &profile->functions.items[tree->nodes[i].key];
-        if (function->kind != FUNCTION_UNNAMED)
-            function = &profile->functions.items[tree->nodes[tree->nodes[i].parent].key];
-        if (function->kind == FUNCTION_UNNAMED &&
-            profile->modules.items[function->module].kind != MODULE_VDSO &&
-            (function == &profile->functions.items[tree->nodes[i].key] ||
-             !text_starts_with(profile->modules.items[function->module].name, "libc.so")))
-            unnamed_ns[function->module] += tree->nodes[i].self_ns;
+        bool mendable = function->kind == FUNCTION_UNNAMED &&
+                        profile->modules.items[function->module].kind != MODULE_VDSO;
+        uint32_t own = mendable ? function->module : 0;
+        nameless_caller[i] = is_libc[function->module] ? nameless_caller[tree->nodes[i].parent] : own;
+        unnamed_ns[nameless_caller[i] ? nameless_caller[i] : own] += tree->nodes[i].self_ns;
     }
+    arena_discard(adviser->arena, nameless_caller, tree->count * sizeof *nameless_caller);
+    unnamed_ns[0] = 0;
+    return unnamed_ns;
+}
+
+static void advise_on_names(struct adviser *adviser)
+{
+    const struct profile *profile = adviser->profile;
+    const uint64_t *unnamed_ns = weigh_missing_names(adviser);
     uint32_t count;
     const uint32_t *order = sort_by_weight(adviser->arena, unnamed_ns, profile->modules.count, &count);
     for (uint32_t i = 0; i < MIN_OF(count, MAX_MODULES); i++) {
@@ -221,7 +228,7 @@ static void advise_on_names(struct adviser *adviser)
             break;
         if (module->kind == MODULE_JIT)
             ADVISE(adviser, "JIT code has no names: %s.", way_to_names(profile, module));
-        else if (order[i])
+        else
             ADVISE(adviser, "%s lacks symbols: %s.", module->name, way_to_names(profile, module));
     }
 }

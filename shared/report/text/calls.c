@@ -28,18 +28,6 @@ static const char *name_or_blank(const struct page *page, uint32_t node)
     return node ? page_name_at(page, node) : "";
 }
 
-/* For each module, whether it is part of the C library, which counts as one module here. */
-static const bool *find_libc(struct page *page)
-{
-    static const char *const globs[] = {"libc.so*",      "libc-2.*", "libpthread*",  "librt.so*",
-                                        "ld-linux*.so*", "[vdso]",   "libprofile.so"};
-    bool *is_libc = ARENA_NEW(page->arena, bool, page->profile->modules.count);
-    for (uint32_t i = 1; i < page->profile->modules.count; i++)
-        for (size_t glob = 0; glob < COUNT_OF(globs); glob++)
-            is_libc[i] |= text_matches_glob(page->profile->modules.items[i].name, globs[glob]);
-    return is_libc;
-}
-
 /* For each node, the one at which its stack last came into its module. */
 static const uint32_t *find_entries(struct page *page, const bool *is_libc)
 {
@@ -59,7 +47,7 @@ static uint64_t call_key(const struct page *page, uint32_t node)
 
 static struct ranking rank_waits(struct page *page)
 {
-    const bool *is_libc = find_libc(page);
+    const bool *is_libc = summary_find_libc(page->arena, page->profile);
     const uint32_t *entries = find_entries(page, is_libc);
     struct ranking waits = {.arena = page->arena};
     struct map threads_seen = {0};
@@ -171,7 +159,8 @@ static const bool *find_executables(struct page *page)
 void section_by_caller(struct page *page)
 {
     const struct tree *tree = &page->summary.tree;
-    const bool *is_libc = find_libc(page), *is_executable = find_executables(page);
+    const bool *is_libc = summary_find_libc(page->arena, page->profile),
+               *is_executable = find_executables(page);
     const uint32_t *entries = find_entries(page, is_libc);
     bool has_modules = page->profile->modules.count > 1;
     struct ranking calls = {.arena = page->arena};

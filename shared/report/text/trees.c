@@ -70,7 +70,7 @@ static void write_tree(struct page *page, struct tree_builder *builder, bool inv
 void section_tree(struct page *page)
 {
     const struct tree *calls = &page->summary.tree;
-    struct tree_builder builder = {.arena = page->arena};
+    struct tree_builder builder = tree_builder_start(page->arena);
     uint32_t *merged = ARENA_NEW(page->arena, uint32_t, calls->count);
     for (uint32_t i = 1; i < calls->count; i++) {
         const struct tree_node *node = &calls->nodes[i];
@@ -101,7 +101,7 @@ void section_callers(struct page *page)
     const struct tree *calls = &page->summary.tree;
     const bool *wanted = filter_match_functions(page->arena, page->profile, &page->report->settings->callers);
     uint32_t *on_stack = ARENA_NEW(page->arena, uint32_t, page->profile->functions.count);
-    struct tree_builder builder = {.arena = page->arena};
+    struct tree_builder builder = tree_builder_start(page->arena);
     for (struct tree_walk walk = {.tree = calls}; tree_step(&walk);) {
         uint32_t function = calls->nodes[walk.node].key;
         if (walk.leaving)
@@ -110,7 +110,7 @@ void section_callers(struct page *page)
             add_callers(&builder, calls, walk.node);
     }
     page_heading(page, "Callers");
-    if (builder.nodes.count)
+    if (builder.nodes.count > 1)
         write_tree(page, &builder, true);
     else
         page_paragraph(
