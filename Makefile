@@ -48,8 +48,8 @@ $(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
 
 # -z now: a call bound lazily would run the loader inside the handler. -z nodelete: handlers outlive dlclose.
 $(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libprofile.so,-z,defs,-z,now,-z,nodelete,--gc-sections \
-		$^ -Wl,--as-needed -ldl -lpthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libprofile.so,-Bsymbolic,-z,defs,-z,now,-z,nodelete,--gc-sections \
+		$^ -Wl,--no-as-needed -ldl -lpthread -lrt -o $@
 
 clean:
 	rm -rf $(BUILD)

@@ -22,7 +22,7 @@ static struct {
     struct run_folder folder;
     struct injection injection;
     const char *preload;
-    uint32_t dumps_seen;
+    uint32_t dumps_seen, clears_seen;
     uint64_t fold_ns;
 } run;
 
@@ -83,6 +83,8 @@ static const char *set_up(struct session *session)
     char *next = control->options;
     for (char **item = variables.list.items; *item; item++)
         next = stpcpy(next, *item) + 1;
+    control->launcher_pid = getpid();
+    control->launch_ns = sys_now_ns();
     control->wants_maps = outputs_need_maps(session->outputs);
     control->start_ns = session->delayed ? session->start_ns : 0;
     events_share_word(&control->wake);
@@ -184,6 +186,10 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
     uint32_t holds = ATOMIC_LOAD(&control->holds_asked), dumps = ATOMIC_LOAD(&control->dump_requests);
     run_folder_scan(&run.folder);
     window_hold_files(&session->window);
+    uint32_t clears = ATOMIC_LOAD(&control->clear_requests);
+    if (clears != run.clears_seen)
+        session_start_window(session);
+    run.clears_seen = clears;
     if (ATOMIC_SWAP(&control->holds_done, holds) != holds)
         SYS(futex, &control->holds_done, FUTEX_WAKE, INT_MAX);
     session->dump_asked |= dumps != run.dumps_seen;

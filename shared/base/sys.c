@@ -45,6 +45,7 @@ static int stat_at(int fd, const char *path, int flags, struct file_status *stat
         .mode = raw.st_mode,
         .owner = raw.st_uid,
         .group = raw.st_gid,
+        .links = (uint32_t)raw.st_nlink,
     };
     return error;
 }

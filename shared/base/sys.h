@@ -16,7 +16,7 @@
 
 struct file_status {
     uint64_t device, inode, size, modified_ns;
-    uint32_t mode, owner, group;
+    uint32_t mode, owner, group, links;
 };
 
 /* Relative to the working directory; always close-on-exec. */

@@ -30,13 +30,14 @@ enum { CONTROL_PATH_SIZE = 4096, CONTROL_OPTIONS_SIZE = 2048 };
 /* A file in the run folder that every process of the run maps. The launcher keeps it locked while it lives.
  */
 struct control_page {
-    uint32_t wake;          /* a futex: add one and wake it, and the launcher looks around */
-    uint32_t dump_requests; /* add one to ask for a window */
-    uint32_t stopped;       /* the run is over */
-    int32_t traced_pid;
+    uint32_t wake;           /* a futex: add one and wake it, and the launcher looks around */
+    uint32_t dump_requests;  /* add one to ask for a window */
+    uint32_t stopped;        /* the run is over */
+    uint32_t clear_requests; /* add one to have the open window dropped */
+    int32_t launcher_pid, traced_pid;
     uint32_t wants_maps, unused;
     uint32_t holds_asked, holds_done;    /* the second is a futex: module files are held up to that request */
-    aligned_u64 start_ns;                /* --delay counts from here */
+    aligned_u64 launch_ns, start_ns;     /* of the command, and of sampling if --delay is given */
     aligned_u64 counters[COUNTER_SLOTS]; /* for processes that have no recording */
     /* NAME=VALUE strings, each ended by a NUL, for children made before `main`, which inherit no settings. */
     char options[CONTROL_OPTIONS_SIZE];

@@ -155,8 +155,8 @@ static int save_in(void *context, const char *folder)
     struct arena arena = {0};
     struct out *out = ARENA_NEW(&arena, struct out, 1);
     out_init(out, fd);
-    report_write_folded(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena},
-                        out);
+    report_write_profrec(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena},
+                         out);
     int error = out_flush(out);
     sys_close(fd);
     arena_free(&arena);
@@ -165,7 +165,7 @@ static int save_in(void *context, const char *folder)
     return error;
 }
 
-void scratch_rescue(const struct profile *named, const char *preferred, int pid)
+bool scratch_rescue(const struct profile *named, const char *preferred, int pid)
 {
     struct rescue rescue = {.profile = named, .pid = pid};
     int error = scratch_make(
@@ -174,4 +174,5 @@ void scratch_rescue(const struct profile *named, const char *preferred, int pid)
         say("the recording could not be kept either: %s", sys_error_text(error));
     else
         say("the recording is kept; for its report, run: prof -i %s", rescue.path);
+    return !error;
 }

@@ -22,4 +22,4 @@ void scratch_sweep(const char *private_folder);
 void scratch_remove(const char *path);
 
 /* Saves a profile that its outputs would not take, and says where. */
-void scratch_rescue(const struct profile *named, const char *preferred, int pid);
+bool scratch_rescue(const struct profile *named, const char *preferred, int pid);

@@ -29,6 +29,7 @@ struct recording_header {
     aligned_u64 end_ns;             /* 0 until the writer ends in good order */
     aligned_u64 last_ns;            /* about when the last sample was taken */
     aligned_u64 user_ns, system_ns; /* what the kernel had charged, when the writer last looked */
+    aligned_u64 start_user_ns, start_system_ns, start_times_known; /* the same when it began */
     aligned_u64 counters[COUNTER_SLOTS];
 
     uint32_t used;                          /* the end of the records */

@@ -71,8 +71,10 @@ bool recording_init(struct recording *recording, void *memory, const struct reco
     if (!sys_make_writable(memory))
         return false;
     struct recording_header *header = memory;
-    *recording = (struct recording){
-        .header = header, .records_end = plan->records_size, .event_capacity = plan->event_capacity};
+    *recording = (struct recording){.header = header,
+                                    .records_end = plan->records_size,
+                                    .events_start = plan->records_size,
+                                    .event_capacity = plan->event_capacity};
     *header = (struct recording_header){
         .version = RECORDING_VERSION,
         .records_end = plan->records_size,
@@ -94,11 +96,36 @@ bool recording_init(struct recording *recording, void *memory, const struct reco
     return true;
 }
 
+size_t recording_mapped_size(const struct recording *recording)
+{
+    return recording->events_start + recording->event_capacity * sizeof(struct recording_event);
+}
+
+bool recording_resume(struct recording *recording, void *memory, size_t size,
+                      const struct recording_plan *plan)
+{
+    struct recording_header *header = memory;
+    if (size < sizeof *header || header->magic != RECORDING_MAGIC || header->version != RECORDING_VERSION ||
+        header->clock != plan->clock || header->interval_ns != plan->interval_ns)
+        return false;
+    *recording = (struct recording){.header = header,
+                                    .records_end = header->records_end,
+                                    .events_start = header->records_end,
+                                    .event_capacity = header->event_capacity};
+    if (recording_mapped_size(recording) != size)
+        return false;
+    header->ending = ENDING_UNKNOWN;
+    header->end_ns = 0;
+    return true;
+}
+
 void recording_free(struct recording *recording)
 {
-    struct recording_plan plan = {.records_size = recording->records_end,
-                                  .event_capacity = recording->event_capacity};
-    sys_unmap(recording->header, recording_size(&plan));
+    /* In two parts, since the room for records may have been cut back. */
+    if (recording->header && recording->event_capacity)
+        sys_unmap(recording_at(recording, recording->events_start),
+                  recording_mapped_size(recording) - recording->events_start);
+    sys_unmap(recording->header, recording->records_end);
     cache_free(&recording->index);
     *recording = (struct recording){0};
 }
@@ -302,9 +329,9 @@ static void add_event(struct recording *recording, uint32_t tally, uint64_t weig
     uint64_t number = ATOMIC_ADD(&header->event_count, 1);
     uint32_t size = sizeof(struct recording_event);
     uint32_t offset = (uint32_t)number % recording->event_capacity * size;
-    if (!back(recording, recording->records_end, &header->events_backed, offset + size))
+    if (!back(recording, recording->events_start, &header->events_backed, offset + size))
         return; /* the reader misses its serial, and counts it */
-    struct recording_event *event = recording_at(recording, recording->records_end + offset);
+    struct recording_event *event = recording_at(recording, recording->events_start + offset);
     ATOMIC_STORE(&event->serial, 0);
     ATOMIC_STORE(&event->end_ns, now_ns);
     ATOMIC_STORE(&event->weight_ns, weight_ns);

@@ -26,13 +26,18 @@ struct recording_plan {
 /* The writer's side. The bounds are kept here too, where a stray write to the recording cannot move them. */
 struct recording {
     struct recording_header *header;
-    uint32_t records_end, event_capacity;
+    uint32_t records_end, events_start, event_capacity;
     struct cache index; /* from the hash of a stack, tally, label or pooled thread to its offset */
 };
 
 size_t recording_size(const struct recording_plan *plan);
 /* Starts a recording in zeroed memory of that size. False if not even the header can be stored. */
 bool recording_init(struct recording *recording, void *memory, const struct recording_plan *plan);
+/* Goes on in a recording that an earlier image of the process began. False unless it was made to a like plan.
+ */
+bool recording_resume(struct recording *recording, void *memory, size_t size,
+                      const struct recording_plan *plan);
+size_t recording_mapped_size(const struct recording *recording);
 /* Unmaps the memory. */
 void recording_free(struct recording *recording);
 

@@ -1,0 +1,143 @@
+/* How the library gets going: its constructor, and the way into `main`. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "libprofile/core/real.h"
+#include "libprofile/entry/start.h"
+#include "libprofile/entry/variables.h"
+#include "libprofile/process/forking.h"
+#include "libprofile/process/launcher.h"
+#include "libprofile/reporting/streams.h"
+#include "libprofile/signals/actions.h"
+#include "libprofile/threads/thread.h"
+#include "shared/base/say.h"
+#include "shared/base/text.h"
+#include "shared/process/environment.h"
+
+const char prof_protocol[] = CONTROL_PROTOCOL;
+int prof_type, prof_tmrval, prof_debug, prof_before_main, prof_acknowledged;
+char prof_output[CONTROL_PATH_SIZE], prof_options[CONTROL_OPTIONS_SIZE];
+uintptr_t prof_stkptr;
+main_function *prof_main;
+
+static bool awaits_pokes;
+static signal_mask mask_at_main;
+
+/* ASan refuses to start behind another preloaded library, unless told. */
+EXPORT const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+int profileMain(int argc, char **argv, char **environment)
+{
+    mask_restore(mask_at_main);
+    thread_enter(NULL, (const void *)prof_stkptr);
+    start_from_pokes();
+    (void)environment;
+    int status = prof_main(argc, argv, environ);
+    __asm__ volatile(""); /* no tail call: this frame is the root */
+    return status;
+}
+
+/* If the launcher answers, there is a breakpoint at `main`, and only that signal can come until profileMain.
+ */
+static bool announce_main(void)
+{
+    siginfo_t info = {
+        .si_signo = CONTROL_ANNOUNCE_SIGNAL, .si_errno = CONTROL_ANNOUNCE_TAG, .si_code = SI_QUEUE};
+    info.si_ptr = (void *)&prof_main;
+    if (SYS(getppid) != library.control->launcher_pid)
+        return false;
+    mask_at_main = mask_change(SIG_SETMASK, ~(MASK_OF(CONTROL_ANNOUNCE_SIGNAL) | MASK_OF(SIGTRAP)));
+    SYS(rt_tgsigqueueinfo, library.pid, library.pid, CONTROL_ANNOUNCE_SIGNAL, &info);
+    if (!ATOMIC_LOAD(&prof_acknowledged))
+        mask_restore(mask_at_main);
+    return prof_acknowledged;
+}
+
+static int enter_main(int argc, char **argv, char **environment)
+{
+    int saved_errno = errno;
+    if (!library.sandboxed)
+        thread_enter(NULL, __builtin_frame_address(0));
+    if (awaits_pokes && !library.sandboxed) {
+        if (library.control->traced_pid != library.pid)
+            start_from_control_page(); /* a constructor has forked */
+        else if (!announce_main())
+            start_restore_environment();
+        environment = environ;
+    }
+    errno = saved_errno;
+    int status = prof_main(argc, argv, environment);
+    __asm__ volatile("");
+    return status;
+}
+
+typedef int start_function(main_function *main, int argc, char **argv, void *init, void *fini,
+                           void *loader_fini, void *stack_end);
+EXPORT start_function __libc_start_main;
+
+int __libc_start_main(main_function *main, int argc, char **argv, void *init, void *fini, void *loader_fini,
+                      void *stack_end)
+{
+    prof_main = main;
+    return ((start_function *)real_address(REAL___libc_start_main))(enter_main, argc, argv, init, fini,
+                                                                    loader_fini, stack_end);
+}
+
+static bool is_preloaded(void)
+{
+    char list[CONTROL_PATH_SIZE] = "LD_PRELOAD=";
+    if (environment_preloads(environ, library.path))
+        return true;
+    size_t length = __builtin_strlen(list);
+    sys_read_file("/etc/ld.so.preload", list + length, sizeof list - length);
+    for (char *letter = list; *letter; letter++)
+        *letter = *letter == '\n' ? ' ' : *letter;
+    return environment_preloads((char *[]){list, NULL}, library.path);
+}
+
+/* The launcher, or the image before an exec, has kept this signal blocked until we could handle it. */
+static void release_held_signal(const char *number, bool wanted)
+{
+    uint64_t signal;
+    if (!number || !text_take_number(&number, 10, &signal) || signal < 1 || signal >= NSIG)
+        return;
+    if (wanted)
+        actions_watch_dump_signal((int)signal);
+    mask_change(SIG_UNBLOCK, MASK_OF(signal));
+}
+
+static __attribute__((constructor)) void construct(int argc, char **argv)
+{
+    (void)argc;
+    int saved_errno = errno;
+    real_prepare();
+    streams_remember();
+    say_descriptor = streams_for_messages;
+    library.arguments = argv;
+    library.interposes = dlsym(RTLD_DEFAULT, "__libc_start_main") != real_address(REAL___libc_start_main);
+    loaded_list();
+    thread_enter(NULL, NULL);
+    pthread_atfork(forking_before, forking_in_parent, forking_in_child);
+
+    const char *held = environment_get(environ, CONTROL_HELD_VARIABLE);
+    const char *traced = environment_get(environ, CONTROL_TRACED_VARIABLE);
+    if (!traced) {
+        if (is_preloaded() && !getauxval(AT_SECURE))
+            start_from_environment();
+    } else if (!launcher_connect(traced)) {
+        start_restore_environment();
+    } else if (library.control->traced_pid == library.pid) {
+        awaits_pokes = true;
+    } else {
+        start_from_control_page();
+    }
+    release_held_signal(held, awaits_pokes);
+    errno = saved_errno;
+}

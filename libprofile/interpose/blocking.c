@@ -1,0 +1,123 @@
+#include "libprofile/interpose/blocking.h"
+
+#include <sys/socket.h>
+
+struct timeout {
+    uint64_t start_ns, length_ns;
+    bool is_relative;
+    struct timespec left;
+};
+
+static bool was_broken_by_us(const struct blocking_call *call, long result)
+{
+    if (!shield_broke_call || (call->traits & CALL_NEVER_BROKEN))
+        return false;
+    if (call->traits & CALL_RETURNS_ERROR)
+        return (int)result == EINTR;
+    /* sleep returns the whole seconds that are left, which may be none. */
+    return call->function == REAL_thrd_sleep
+               ? (int)result == -1
+               : errno == EINTR && ((int)result == -1 || call->function == REAL_sleep);
+}
+
+/* nanosleep and its like may have written what is left over what was asked; that is then used as it is. */
+static bool counts_down_itself(const struct blocking_call *call, const long *arguments)
+{
+    bool has_remainder = call->function == REAL_nanosleep || call->function == REAL_thrd_sleep ||
+                         call->function == REAL_clock_nanosleep;
+    return has_remainder && arguments[call->timeout_argument] == arguments[call->timeout_argument + 1];
+}
+
+static void read_timeout(const struct blocking_call *call, const long *arguments, struct timeout *timeout)
+{
+    static const uint64_t units_ns[] = {
+        [TIMEOUT_MILLISECONDS] = NS_PER_MS, [TIMEOUT_MICROSECONDS] = NS_PER_US, [TIMEOUT_SECONDS] = NS_PER_S};
+    long value = arguments[call->timeout_argument];
+    if (call->timeout == TIMEOUT_NONE || timeout->start_ns == 1)
+        return;
+    if (call->timeout <= TIMEOUT_SECONDS) {
+        timeout->length_ns = (unsigned)value * units_ns[call->timeout];
+        timeout->is_relative = true;
+        return;
+    }
+    const struct timespec *time = (const struct timespec *)value;
+    bool absolute =
+        call->timeout == TIMEOUT_FLAGGED_TIMESPEC && (arguments[call->timeout_argument - 1] & TIMER_ABSTIME);
+    timeout->is_relative =
+        !absolute && !counts_down_itself(call, arguments) && (uint64_t)time->tv_sec < UINT32_MAX;
+    timeout->length_ns = (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec;
+}
+
+/* The start was read from a clock that lags by up to a tick, so a tick is added: a wait must never be short.
+ */
+static uint64_t time_left_ns(const struct timeout *timeout)
+{
+    uint64_t end_ns = timeout->start_ns + timeout->length_ns + library.tick_ns, now_ns = sys_now_ns();
+    return MIN_OF(timeout->length_ns, end_ns - MIN_OF(end_ns, now_ns));
+}
+
+static void shorten(const struct blocking_call *call, long *arguments, struct timeout *timeout)
+{
+    uint64_t left_ns = time_left_ns(timeout);
+    timeout->left = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
+    long *value = &arguments[call->timeout_argument];
+    if (call->timeout == TIMEOUT_MILLISECONDS)
+        *value = (long)((left_ns + NS_PER_MS - 1) / NS_PER_MS);
+    else if (call->timeout == TIMEOUT_MICROSECONDS)
+        *value = (long)((left_ns + NS_PER_US - 1) / NS_PER_US);
+    else
+        *value = (long)&timeout->left;
+}
+
+static long call_once(const struct blocking_call *call, enum real_function function, const long *arguments)
+{
+    word_function *real = (word_function *)real_address(function);
+    struct shield shield = {0};
+    if (library.fine)
+        shield = shield_raise(real_address(call->function), !(call->traits & CALL_OWN_MASK));
+    shield_broke_call = false;
+    long result = real(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+    bool broken = shield_broke_call;
+    shield_lower(shield);
+    shield_broke_call = broken;
+    return result;
+}
+
+long blocking_call_fully(const struct blocking_call *call, long *arguments, uint64_t start_ns,
+                         long failed_result)
+{
+    int errno_before = errno == EINTR && start_ns ? 0 : errno;
+    struct timeout timeout = {
+        .start_ns = start_ns ? start_ns : blocking_start_ns(call, arguments[call->timeout_argument])};
+    long result = start_ns ? failed_result : call_once(call, call->function, arguments);
+    if (!was_broken_by_us(call, result))
+        return result;
+    read_timeout(call, arguments, &timeout);
+    /* sleep can only be asked for whole seconds, so nanosleep finishes it. */
+    bool is_sleep = call->function == REAL_sleep && timeout.is_relative;
+    if (is_sleep)
+        arguments[1] = 0;
+    do {
+        if (timeout.is_relative)
+            shorten(call, arguments, &timeout);
+        errno = errno_before;
+        result = call_once(call, is_sleep ? REAL_nanosleep : call->function, arguments);
+    } while ((!is_sleep || (int)result != 0) && was_broken_by_us(call, result));
+    return is_sleep && (int)result != 0 ? (long)(time_left_ns(&timeout) / NS_PER_S) : result;
+}
+
+#define INTERPOSE_BLOCKING(name, timeout, argument, traits)                                \
+    INTERPOSE_WORDS(name)                                                                  \
+    {                                                                                      \
+        static const struct blocking_call call = {REAL_##name, timeout, argument, traits}; \
+        return blocking_call(&call, WORD_ARGUMENTS);                                       \
+    }
+
+BLOCKING_CALLS(INTERPOSE_BLOCKING)
+
+INTERPOSE_WORDS(setsockopt)
+{
+    if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO))
+        shield_covers_stdio = true;
+    return REAL_WORDS(setsockopt)(WORD_ARGUMENTS);
+}

@@ -1,0 +1,47 @@
+/* Making a blocking call on the program's behalf, so that none of our signals ends it early. */
+#pragma once
+
+#include <errno.h>
+
+#include "libprofile/core/real.h"
+#include "libprofile/sampling/shield.h"
+
+struct blocking_call {
+    enum real_function function;
+    uint8_t timeout; /* enum timeout_kind */
+    uint8_t timeout_argument;
+    uint8_t traits; /* enum call_traits */
+};
+
+/* Shields the call while a fine timer runs, and repeats it, for the time that is left, if one of our signals
+ * broke it all the same. `start_ns` is from blocking_start_ns if the call has failed once already, else 0. */
+long blocking_call_fully(const struct blocking_call *call, long *arguments, uint64_t start_ns,
+                         long failed_result);
+
+static inline uint64_t blocking_start_ns(const struct blocking_call *call, long timeout)
+{
+    bool is_int = call->timeout <= TIMEOUT_SECONDS;
+    if (call->timeout == TIMEOUT_NONE || (is_int ? (int)timeout : timeout) == 0 ||
+        (call->timeout == TIMEOUT_MILLISECONDS && (int)timeout < 0))
+        return 1;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now); /* a few nanoseconds */
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+static inline __attribute__((always_inline)) long blocking_call(const struct blocking_call *call,
+                                                                WORD_PARAMETERS)
+{
+    word_function *real = (word_function *)real_address(call->function);
+    if (UNLIKELY(library.fine) && (!(call->traits & CALL_STDIO) || shield_covers_stdio))
+        return blocking_call_fully(call, (long[]){WORD_ARGUMENTS}, 0, 0);
+    if (call->traits & CALL_NEVER_BROKEN)
+        return real(WORD_ARGUMENTS);
+    const long arguments[] = {WORD_ARGUMENTS};
+    uint64_t start_ns = blocking_start_ns(call, arguments[call->timeout_argument]);
+    shield_broke_call = false;
+    long result = real(WORD_ARGUMENTS);
+    if (LIKELY(!shield_broke_call))
+        return result;
+    return blocking_call_fully(call, (long[]){WORD_ARGUMENTS}, start_ns, result);
+}

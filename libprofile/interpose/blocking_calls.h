@@ -1,0 +1,70 @@
+/* Every libc call that a signal could end early or leave short, and the common long waits, which a signal
+ * would only wake for nothing. glibc's inner calls pass by us, so each outer form has its own entry.
+ *
+ * X(name, how its timeout is given, which argument holds it, traits) */
+#pragma once
+
+enum timeout_kind {
+    TIMEOUT_NONE, /* or absolute, or one that the kernel counts down in place */
+    TIMEOUT_MILLISECONDS,
+    TIMEOUT_MICROSECONDS,
+    TIMEOUT_SECONDS,
+    TIMEOUT_TIMESPEC,
+    TIMEOUT_FLAGGED_TIMESPEC, /* absolute if the argument before it has TIMER_ABSTIME */
+};
+
+enum call_traits {
+    CALL_PLAIN = 0,
+    CALL_OWN_MASK = 1,      /* it replaces the signal mask, so ours is no shield */
+    CALL_RETURNS_ERROR = 2, /* the number, rather than -1 and errno */
+    CALL_NEVER_BROKEN = 4,  /* it never fails with EINTR */
+    CALL_STDIO = 8,         /* at risk only on a socket with a timeout */
+};
+
+#define PLAIN_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_PLAIN)
+#define LONG_WAIT(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN)
+#define STDIO_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN | CALL_STDIO)
+
+/* clang-format off */
+#define BLOCKING_CALLS(X)                                                                                     \
+    X(sleep, TIMEOUT_SECONDS, 0, CALL_PLAIN)                                                                  \
+    X(usleep, TIMEOUT_MICROSECONDS, 0, CALL_PLAIN)                                                            \
+    X(nanosleep, TIMEOUT_TIMESPEC, 0, CALL_PLAIN)                                                             \
+    X(thrd_sleep, TIMEOUT_TIMESPEC, 0, CALL_PLAIN)                                                            \
+    X(clock_nanosleep, TIMEOUT_FLAGGED_TIMESPEC, 2, CALL_RETURNS_ERROR)                                       \
+    X(poll, TIMEOUT_MILLISECONDS, 2, CALL_PLAIN)                                                              \
+    X(__poll_chk, TIMEOUT_MILLISECONDS, 2, CALL_PLAIN)                                                        \
+    X(ppoll, TIMEOUT_TIMESPEC, 2, CALL_OWN_MASK)                                                              \
+    X(__ppoll_chk, TIMEOUT_TIMESPEC, 2, CALL_OWN_MASK)                                                        \
+    X(pselect, TIMEOUT_TIMESPEC, 4, CALL_OWN_MASK)                                                            \
+    X(epoll_wait, TIMEOUT_MILLISECONDS, 3, CALL_PLAIN)                                                        \
+    X(epoll_pwait, TIMEOUT_MILLISECONDS, 3, CALL_OWN_MASK)                                                    \
+    X(epoll_pwait2, TIMEOUT_TIMESPEC, 3, CALL_OWN_MASK)                                                       \
+    X(sigsuspend, TIMEOUT_NONE, 0, CALL_OWN_MASK)                                                             \
+    X(__xpg_sigpause, TIMEOUT_NONE, 0, CALL_OWN_MASK)                                                         \
+    X(semtimedop, TIMEOUT_TIMESPEC, 3, CALL_PLAIN)                                                            \
+    X(aio_suspend, TIMEOUT_TIMESPEC, 2, CALL_PLAIN)                                                           \
+    X(aio_suspend64, TIMEOUT_TIMESPEC, 2, CALL_PLAIN)                                                         \
+    X(posix_fallocate, TIMEOUT_NONE, 0, CALL_RETURNS_ERROR)                                                   \
+    X(posix_fallocate64, TIMEOUT_NONE, 0, CALL_RETURNS_ERROR)                                                 \
+    PLAIN_CALL(X, select) PLAIN_CALL(X, pause) PLAIN_CALL(X, ioctl) PLAIN_CALL(X, tcdrain)                    \
+    PLAIN_CALL(X, read) PLAIN_CALL(X, __read_chk) PLAIN_CALL(X, readv) PLAIN_CALL(X, preadv2)                 \
+    PLAIN_CALL(X, pread) PLAIN_CALL(X, pread64) PLAIN_CALL(X, __pread_chk) PLAIN_CALL(X, __pread64_chk)       \
+    PLAIN_CALL(X, write) PLAIN_CALL(X, writev) PLAIN_CALL(X, pwritev2) PLAIN_CALL(X, getrandom)               \
+    PLAIN_CALL(X, preadv64v2) PLAIN_CALL(X, pwritev64v2) PLAIN_CALL(X, fsync) PLAIN_CALL(X, fdatasync)        \
+    PLAIN_CALL(X, recv) PLAIN_CALL(X, __recv_chk) PLAIN_CALL(X, recvfrom) PLAIN_CALL(X, __recvfrom_chk)       \
+    PLAIN_CALL(X, recvmsg) PLAIN_CALL(X, recvmmsg) PLAIN_CALL(X, send) PLAIN_CALL(X, sendto)                  \
+    PLAIN_CALL(X, sendmsg) PLAIN_CALL(X, sendmmsg) PLAIN_CALL(X, accept) PLAIN_CALL(X, accept4)               \
+    PLAIN_CALL(X, connect) PLAIN_CALL(X, sendfile) PLAIN_CALL(X, sendfile64) PLAIN_CALL(X, splice)            \
+    PLAIN_CALL(X, tee) PLAIN_CALL(X, vmsplice) PLAIN_CALL(X, copy_file_range) PLAIN_CALL(X, fallocate)        \
+    PLAIN_CALL(X, fallocate64) PLAIN_CALL(X, msgrcv) PLAIN_CALL(X, msgsnd) PLAIN_CALL(X, semop)               \
+    PLAIN_CALL(X, sem_wait) PLAIN_CALL(X, sem_timedwait) PLAIN_CALL(X, sem_clockwait)                         \
+    PLAIN_CALL(X, wait) PLAIN_CALL(X, waitpid) PLAIN_CALL(X, wait3) PLAIN_CALL(X, wait4) PLAIN_CALL(X, waitid) \
+    LONG_WAIT(X, pthread_cond_wait) LONG_WAIT(X, pthread_cond_timedwait) LONG_WAIT(X, pthread_cond_clockwait) \
+    LONG_WAIT(X, pthread_join) LONG_WAIT(X, pthread_barrier_wait) LONG_WAIT(X, thrd_join)                     \
+    LONG_WAIT(X, cnd_wait) LONG_WAIT(X, cnd_timedwait)                                                        \
+    STDIO_CALL(X, fgets) STDIO_CALL(X, __fgets_chk) STDIO_CALL(X, fgets_unlocked) STDIO_CALL(X, fgetc)        \
+    STDIO_CALL(X, fread) STDIO_CALL(X, __fread_chk) STDIO_CALL(X, fread_unlocked) STDIO_CALL(X, getc)         \
+    STDIO_CALL(X, getline) STDIO_CALL(X, getdelim) STDIO_CALL(X, __getdelim) STDIO_CALL(X, __uflow)           \
+    STDIO_CALL(X, fwrite) STDIO_CALL(X, fputs) STDIO_CALL(X, fflush)
+/* clang-format on */

@@ -1,0 +1,148 @@
+/* Every way to run another program. glibc's forms call each other by inner names, so each needs its own. */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "libprofile/core/real.h"
+#include "libprofile/process/handover.h"
+
+/* Evaluates `call`, in which `handover.environment` is what the new program is to get. */
+#define HANDING_OVER(call, ...)                   \
+    __extension__({                               \
+        real_prepare();                           \
+        struct handover handover = {__VA_ARGS__}; \
+        handover_begin(&handover);                \
+        __auto_type result = (call);              \
+        handover_end(&handover);                  \
+        result;                                   \
+    })
+
+EXPORT int execve(const char *path, char *const words[], char *const environment[])
+{
+    return HANDING_OVER(REAL(execve)(path, words, handover.environment), .replaces = true,
+                        .folder_fd = AT_FDCWD, .path = path, .environment = environment);
+}
+
+EXPORT int execvpe(const char *name, char *const words[], char *const environment[])
+{
+    return HANDING_OVER(REAL(execvpe)(name, words, handover.environment), .replaces = true, .searches = true,
+                        .folder_fd = AT_FDCWD, .path = name, .environment = environment);
+}
+
+EXPORT int fexecve(int fd, char *const words[], char *const environment[])
+{
+    return HANDING_OVER(REAL(fexecve)(fd, words, handover.environment), .replaces = true, .folder_fd = fd,
+                        .path = "", .environment = environment);
+}
+
+typedef int execveat_function(int, const char *, char *const[], char *const[], int);
+EXPORT execveat_function interpose_execveat __asm__("execveat");
+
+int interpose_execveat(int fd, const char *path, char *const words[], char *const environment[], int flags)
+{
+    execveat_function *real = (execveat_function *)real_address(REAL_execveat);
+    return HANDING_OVER(real(fd, path, words, handover.environment, flags), .replaces = true, .folder_fd = fd,
+                        .path = path, .environment = environment);
+}
+
+EXPORT int execv(const char *path, char *const words[])
+{
+    return execve(path, words, environ);
+}
+
+EXPORT int execvp(const char *name, char *const words[])
+{
+    return execvpe(name, words, environ);
+}
+
+typedef int exec_function(const char *, char *const[], char *const[]);
+
+static int exec_listed(exec_function *exec, const char *path, const char *first, va_list rest,
+                       bool has_environment)
+{
+    va_list counting;
+    va_copy(counting, rest);
+    size_t count = 0;
+    for (const char *word = first; word; word = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+    char **words = __builtin_alloca((count + 1) * sizeof *words); /* they are all on the stack once already */
+    words[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        words[i] = va_arg(rest, char *);
+    return exec(path, words, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define INTERPOSE_LISTED(name, exec, has_environment)                                     \
+    EXPORT int interpose_##name(const char *path, const char *first, ...) __asm__(#name); \
+    int interpose_##name(const char *path, const char *first, ...)                        \
+    {                                                                                     \
+        va_list rest;                                                                     \
+        va_start(rest, first);                                                            \
+        int result = exec_listed(exec, path, first, rest, has_environment);               \
+        va_end(rest);                                                                     \
+        return result;                                                                    \
+    }
+
+INTERPOSE_LISTED(execl, execve, false)
+INTERPOSE_LISTED(execle, execve, true)
+INTERPOSE_LISTED(execlp, execvpe, false)
+
+#define INTERPOSE_SPAWN(name, search)                                                                    \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,             \
+                    const posix_spawnattr_t *attributes, char *const words[], char *const environment[]) \
+    {                                                                                                    \
+        return HANDING_OVER(REAL(name)(pid, path, actions, attributes, words, handover.environment),     \
+                            .searches = (search), .folder_fd = AT_FDCWD, .path = path,                   \
+                            .environment = environment);                                                 \
+    }
+
+INTERPOSE_SPAWN(posix_spawn, false)
+INTERPOSE_SPAWN(posix_spawnp, true)
+
+/* These two take `environ` itself. It can be swapped for a while only where no other thread would see that.
+ */
+static bool begin_shell(struct handover *handover, char ***own)
+{
+    real_prepare();
+    *own = environ;
+    if (library.has_had_threads)
+        return false;
+    *handover =
+        (struct handover){.lasts = true, .folder_fd = AT_FDCWD, .path = "/bin/sh", .environment = environ};
+    handover_begin(handover);
+    environ = (char **)handover->environment;
+    return true;
+}
+
+static void end_shell(struct handover *handover, char **own)
+{
+    environ = own;
+    handover_end(handover);
+}
+
+EXPORT int system(const char *command)
+{
+    struct handover handover;
+    char **own;
+    bool swapped = begin_shell(&handover, &own);
+    int status = REAL(system)(command);
+    if (swapped)
+        end_shell(&handover, own);
+    return status;
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    struct handover handover;
+    char **own;
+    bool swapped = begin_shell(&handover, &own);
+    FILE *stream = REAL(popen)(command, mode);
+    if (swapped)
+        end_shell(&handover, own);
+    return stream;
+}

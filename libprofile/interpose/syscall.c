@@ -1,0 +1,128 @@
+/* syscall(2): runtimes use it for calls that libc was slow to wrap, and to get past libc's own bookkeeping.
+ */
+#include <linux/seccomp.h>
+#include <sched.h>
+
+#include "libprofile/interpose/blocking.h"
+#include "libprofile/process/forking.h"
+#include "libprofile/process/sandbox.h"
+#include "libprofile/process/windows.h"
+#include "libprofile/signals/actions.h"
+
+typedef long syscall_function(long number, WORD_PARAMETERS);
+
+enum { NEW_IO_URING_ENTER = 426, NEW_CLONE3 = 435, NEW_EPOLL_PWAIT2 = 441 };
+
+enum blocking { NEVER_BLOCKS, BLOCKS, BLOCKS_WITH_OWN_MASK };
+
+static enum blocking classify(long number, long second_argument)
+{
+    switch (number) {
+    case SYS_futex:
+        return (second_argument & FUTEX_CMD_MASK) == FUTEX_WAIT ||
+                       (second_argument & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET
+                   ? BLOCKS
+                   : NEVER_BLOCKS;
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+    case SYS_io_pgetevents:
+    case NEW_IO_URING_ENTER:
+    case NEW_EPOLL_PWAIT2:
+        return BLOCKS_WITH_OWN_MASK;
+    case SYS_gettid:
+    case SYS_getpid:
+    case SYS_clock_gettime:
+    case SYS_rt_sigprocmask:
+    case SYS_rt_sigreturn:
+    case SYS_tgkill:
+    case SYS_munmap:
+    case SYS_exit:
+        return NEVER_BLOCKS;
+    case SYS_execve:
+    case SYS_execveat:
+        return BLOCKS_WITH_OWN_MASK; /* the new program would inherit ours */
+    default:
+        return BLOCKS;
+    }
+}
+
+/* The kernel's struct sigaction, which is not libc's. */
+struct kernel_action {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
+static long change_action(int signal, const struct kernel_action *wanted, struct kernel_action *old)
+{
+    struct sigaction action = {0}, before;
+    if (wanted) {
+        action = (struct sigaction){.sa_handler = wanted->handler, .sa_flags = (int)wanted->flags};
+        mask_into_set(&action.sa_mask, wanted->mask);
+    }
+    if (actions_change(signal, wanted ? &action : NULL, &before) != 0)
+        return -1;
+    if (old)
+        *old = (struct kernel_action){before.sa_handler, (unsigned)before.sa_flags, before.sa_restorer,
+                                      mask_from_set(&before.sa_mask)};
+    return 0;
+}
+
+/* Like fork: the child has a copy of everything, and goes on from this very call. */
+static bool forks(long number, long a, long b)
+{
+    const uint64_t *clone_arguments = (const uint64_t *)a; /* flags first, and the stack sixth */
+    if (number == NEW_CLONE3)
+        return sys_is_readable((uintptr_t)a) && !(clone_arguments[0] & (CLONE_VM | CLONE_SETTLS)) &&
+               !clone_arguments[5];
+#ifdef SYS_fork
+    if (number == SYS_fork)
+        return true;
+#endif
+    return number == SYS_clone && !(a & (CLONE_VM | CLONE_SETTLS)) && !b;
+}
+
+static __attribute__((noinline)) long call_forking(syscall_function *real, long number, WORD_PARAMETERS)
+{
+    forking_before();
+    long result = real(number, WORD_ARGUMENTS);
+    if (result == 0)
+        forking_in_child();
+    else
+        forking_in_parent();
+    return result;
+}
+
+static __attribute__((noinline)) long call_shielded(syscall_function *real, bool may_mask, long number,
+                                                    WORD_PARAMETERS)
+{
+    struct shield shield = shield_raise((const void *)real, may_mask);
+    long result = real(number, WORD_ARGUMENTS);
+    shield_lower(shield);
+    return result;
+}
+
+EXPORT long interpose_syscall(long number, WORD_PARAMETERS) __asm__("syscall");
+
+long interpose_syscall(long number, WORD_PARAMETERS)
+{
+    syscall_function *real = (syscall_function *)real_address(REAL_syscall);
+    if (UNLIKELY(number == SYS_rt_sigaction) && actions_is_watched((int)a) && d == sizeof(signal_mask))
+        return change_action((int)a, (const struct kernel_action *)b, (struct kernel_action *)c);
+    if (UNLIKELY(number == SYS_exit_group))
+        windows_end(ENDING_EXIT, (int)a & 0xFF);
+    if (UNLIKELY(number == SYS_seccomp) && (a == SECCOMP_SET_MODE_STRICT || a == SECCOMP_SET_MODE_FILTER))
+        sandbox_before_filter(a == SECCOMP_SET_MODE_FILTER ? (const struct sock_fprog *)c : NULL,
+                              a == SECCOMP_SET_MODE_STRICT);
+    if (UNLIKELY(forks(number, a, b)))
+        return call_forking(real, number, WORD_ARGUMENTS);
+    enum blocking blocking =
+        library.fine && number != SYS_clone && number != NEW_CLONE3 ? classify(number, b) : NEVER_BLOCKS;
+    if (blocking != NEVER_BLOCKS)
+        return call_shielded(real, blocking == BLOCKS, number, WORD_ARGUMENTS);
+    return real(number, WORD_ARGUMENTS);
+}

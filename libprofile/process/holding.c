@@ -1,0 +1,81 @@
+#include "libprofile/process/holding.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "libprofile/core/call.h"
+#include "libprofile/core/library.h"
+#include "libprofile/process/launcher.h"
+#include "libprofile/process/recording_file.h"
+#include "libprofile/reporting/by_hand.h"
+#include "libprofile/sampling/modules.h"
+#include "shared/base/format.h"
+#include "shared/base/hash.h"
+#include "shared/symbols/files.h"
+
+static void hold_by_hand(void *unused)
+{
+    (void)unused;
+    recording_file_save_maps();
+    if (!by_hand_hold_files())
+        ATOMIC_STORE(&modules_changed, true);
+}
+
+static void save_maps(void *unused)
+{
+    (void)unused;
+    recording_file_save_maps();
+}
+
+void holding_catch_up(bool urgent)
+{
+    ATOMIC_STORE(&modules_changed, false);
+    if (library.mode == MODE_BY_HAND) {
+        call_with_descriptors(hold_by_hand, NULL);
+        return;
+    }
+    if (library.control->wants_maps)
+        call_with_descriptors(save_maps, NULL);
+    if (urgent)
+        launcher_wait_for_look();
+    else
+        launcher_wake();
+}
+
+static void record_file(void *argument)
+{
+    const char *path = argument;
+    char page[SMALLEST_PAGE], absolute[CONTROL_PATH_SIZE];
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    long size = fd < 0 ? 0 : sys_read_all(fd, page, sizeof page);
+    sys_close(fd);
+    struct elf_image image;
+    if (size <= 0 || !elf_image_parse(&image, page, (size_t)size))
+        return;
+    struct recording_module module = {.id = RECORDING_NO_MODULE, .kind = MODULE_FILE};
+    recording_describe_module(&module, &image, 0);
+    modules_absolute_path(path, absolute, sizeof absolute);
+    recording_add_module(&library.recording, &module, absolute);
+}
+
+static void announce(void *path)
+{
+    call_with_descriptors(record_file, path);
+    holding_catch_up(true);
+}
+
+void holding_before_dlopen(const char *path)
+{
+    static struct cache seen;
+    struct file_status status;
+    if (!library.sampling || !path || !strchr(path, '/') || module_path_is_system(path) ||
+        sys_stat(path, &status) != 0 || !S_ISREG(status.mode) || library_is_other_process())
+        return;
+    uint64_t key =
+        hash_add(hash_pair(status.device, status.inode), hash_pair(status.size, status.modified_ns)) | 1;
+    if (cache_get(&seen, key))
+        return;
+    cache_put(&seen, key, 1);
+    call_briefly(announce, (void *)path);
+}

@@ -1,0 +1,17 @@
+/* The library's line to the launcher: the control page in the run folder. */
+#pragma once
+
+#include "shared/base/macros.h"
+
+/* Maps the control page. False if the launcher cannot be reached, or has gone. */
+bool launcher_connect(const char *folder);
+/* "" if there is none. */
+const char *launcher_folder(void);
+/* False once its run is over; true by hand. */
+bool launcher_wants_more(void);
+/* Also finds a launcher that was killed, at the price of opening a file. */
+bool launcher_is_alive(void);
+
+void launcher_wake(void);
+/* Wakes it and waits, for a moment at most, until it has looked at the recording. */
+void launcher_wait_for_look(void);

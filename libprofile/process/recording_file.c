@@ -1,0 +1,192 @@
+#include "libprofile/process/recording_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "libprofile/process/launcher.h"
+#include "libprofile/reporting/by_hand.h"
+#include "libprofile/threads/thread.h"
+#include "shared/base/format.h"
+#include "shared/base/say.h"
+#include "shared/base/text.h"
+#include "shared/process/proc.h"
+#include "shared/process/scratch.h"
+
+enum {
+    LARGEST_PAGE = 64 << 10,
+    SHARE_OF_ADDRESS_SPACE = 32, /* under a limit, we take at most this fraction */
+    MOST_MAPS_COPIES = 16,
+    LONGEST_MAPS = 8 << 20,
+};
+
+static char file_path[CONTROL_PATH_SIZE];
+static const char *command_line;
+
+struct creation {
+    struct recording_plan plan;
+    struct recording recording;
+    char path[CONTROL_PATH_SIZE];
+};
+
+static struct recording_plan plan_within(uint64_t limit)
+{
+    bool timeline = library.mode == MODE_BY_HAND ? by_hand_needs_timeline() : library.settings.timeline;
+    if (library.mode == MODE_BY_HAND && !command_line)
+        command_line = proc_command_line(&library.arena, library.arguments);
+    struct recording_plan plan = {.records_size = RECORDING_RECORDS_SIZE,
+                                  .event_capacity = timeline ? RECORDING_EVENT_CAPACITY : 0,
+                                  .clock = library.clock,
+                                  .sampler = SAMPLER_SIGNAL,
+                                  .frame_pointers_only = library.settings.unwind == UNWIND_FP,
+                                  .interval_ns = library.interval_ns,
+                                  .command = command_line};
+    limit = MIN_OF(limit, sys_limit(RLIMIT_AS) / SHARE_OF_ADDRESS_SPACE);
+    while (recording_size(&plan) > limit && plan.records_size > LARGEST_PAGE) {
+        plan.records_size /= 2;
+        plan.event_capacity /= 2;
+    }
+    return plan;
+}
+
+static int create_in(void *context, const char *folder)
+{
+    struct creation *creation = context;
+    uint64_t limit = sys_limit(RLIMIT_FSIZE); /* going past it raises a signal */
+    creation->plan = plan_within(limit);
+    size_t size = recording_size(&creation->plan);
+    if (size > limit)
+        return -EFBIG;
+    format_string(creation->path, sizeof creation->path, "%s/%d-%llx.profrec", folder, library.pid,
+                  (unsigned long long)sys_now_ns());
+    int fd = sys_open(creation->path, O_RDWR | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return fd;
+    /* The mapping keeps the lock, which so tells a launcher when this image is gone. */
+    SYS(flock, fd, LOCK_EX | LOCK_NB);
+    int error = (int)SYS(ftruncate, fd, size);
+    void *memory = error ? NULL : sys_map(size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    sys_close(fd);
+    if (memory) {
+        SYS(madvise, memory, size, MADV_RANDOM); /* or each fault reads ahead, and zeroes megabytes */
+        SYS(madvise, memory, size, MADV_DONTDUMP);
+    }
+    if (memory && recording_init(&creation->recording, memory, &creation->plan))
+        return 0;
+    sys_unmap(memory, size);
+    SYS(unlinkat, AT_FDCWD, creation->path, 0);
+    return error ? error : memory ? -ENOSPC : -ENOMEM;
+}
+
+static int create_by_hand(struct creation *creation)
+{
+    bool is_first = by_hand_is_root();
+    int error = scratch_make(&(struct scratch_choice){
+        .preferred = library.temporary_folder, .make = create_in, .context = creation, .quiet = !is_first});
+    if (!error)
+        return 0;
+    if (is_first)
+        say("cannot make a recording in a temporary folder: %s; the profile would not survive SIGKILL",
+            sys_error_text(error));
+    creation->path[0] = '\0';
+    creation->plan = plan_within(UINT64_MAX);
+    void *memory = sys_map(recording_size(&creation->plan), PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    return memory && recording_init(&creation->recording, memory, &creation->plan) ? 0 : -ENOMEM;
+}
+
+static void take_over(const struct recording *recording, const char *path)
+{
+    recording_free(&library.recording);
+    library.recording = *recording;
+    text_copy(file_path, sizeof file_path, path);
+    recording_file_join();
+    library.inherited = false;
+    say_debug("process %d records in %s", library.pid, *path ? path : "memory");
+}
+
+bool recording_file_create(void)
+{
+    struct creation creation;
+    if ((library.mode == MODE_BY_HAND ? create_by_hand(&creation)
+                                      : create_in(&creation, launcher_folder())) != 0)
+        return false;
+    take_over(&creation.recording, creation.path);
+    return true;
+}
+
+bool recording_file_continue(const char *path)
+{
+    struct file_status status = {0};
+    int fd = sys_open(path, O_RDWR | O_NOFOLLOW, 0);
+    sys_fstat(fd, &status);
+    void *memory = fd < 0 ? NULL : sys_map((size_t)status.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+    sys_close(fd);
+    struct recording recording;
+    struct recording_plan plan = plan_within(UINT64_MAX);
+    if (!memory || !recording_resume(&recording, memory, (size_t)status.size, &plan)) {
+        sys_unmap(memory, (size_t)status.size);
+        return false;
+    }
+    SYS(madvise, memory, (size_t)status.size, MADV_RANDOM);
+    take_over(&recording, path);
+    return true;
+}
+
+void recording_file_join(void)
+{
+    char name[RECORDING_NAME_SIZE] = "";
+    SYS(prctl, PR_GET_NAME, name);
+    library.process =
+        recording_add_process(&library.recording, library.pid, (int)SYS(getppid), name, library.executable);
+    library.inherited = true;
+}
+
+const char *recording_file_path(void)
+{
+    return file_path;
+}
+
+void recording_file_remove(void)
+{
+    if (*file_path)
+        scratch_remove(file_path);
+    file_path[0] = '\0';
+}
+
+void recording_file_save_maps(void)
+{
+    static uint32_t copies;
+    bool wanted = library.mode == MODE_BY_HAND ? by_hand_needs_maps() : library.control->wants_maps;
+    if (!wanted || (ATOMIC_ADD(&copies, 1) >= MOST_MAPS_COPIES && library.sampling))
+        return;
+    struct arena arena = {0};
+    char *text;
+    size_t size;
+    if (arena_read_file(&arena, "/proc/thread-self/maps", LONGEST_MAPS, &text, &size) == 0 && size)
+        recording_set_maps(&library.recording, library.process, text);
+    arena_free(&arena);
+}
+
+static void let_sample_finish(struct thread *thread)
+{
+    (void)thread;
+}
+
+void recording_file_fit_limit(void)
+{
+    struct recording *recording = &library.recording;
+    uint32_t old_end = recording->records_end;
+    uint64_t wanted = ATOMIC_LOAD(&recording->header->used) + sys_limit(RLIMIT_AS) / SHARE_OF_ADDRESS_SPACE;
+    if (wanted + LARGEST_PAGE >= old_end)
+        return;
+    ATOMIC_STORE(&recording->records_end, (uint32_t)ROUND_UP(wanted, LARGEST_PAGE));
+    threads_each(let_sample_finish);
+    uint32_t keep =
+        MAX_OF(recording->records_end, ROUND_UP(ATOMIC_LOAD(&recording->header->used), LARGEST_PAGE));
+    if (keep < old_end)
+        sys_unmap(recording_at(recording, keep), old_end - keep);
+}

@@ -1,0 +1,21 @@
+/* This process's recording as a file: mapped shared and then closed, so that nothing that the program does,
+ * and no way that it ends, loses a sample. These need a stack of ours and the freedom to open descriptors. */
+#pragma once
+
+#include "shared/base/macros.h"
+
+/* Makes library.recording anew, and this process's record in it. On failure it stays as it was. By hand,
+ * where no file can be made, the recording is only memory. */
+bool recording_file_create(void);
+/* By hand: goes on in the recording that the image before an exec left at that path. */
+bool recording_file_continue(const char *path);
+/* Adds this process to the recording that is there. */
+void recording_file_join(void);
+/* "" if it has no file. */
+const char *recording_file_path(void);
+void recording_file_remove(void);
+
+/* Copies /proc/self/maps into it, if an output wants that. */
+void recording_file_save_maps(void);
+/* Gives back address space that RLIMIT_AS now makes scarce. It needs no descriptor. */
+void recording_file_fit_limit(void);

@@ -1,0 +1,305 @@
+#include "libprofile/reporting/by_hand.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "libprofile/core/call.h"
+#include "libprofile/core/library.h"
+#include "libprofile/process/recording_file.h"
+#include "libprofile/reporting/streams.h"
+#include "libprofile/sampling/shield.h"
+#include "shared/base/say.h"
+#include "shared/process/environment.h"
+#include "shared/process/proc.h"
+#include "shared/process/scratch.h"
+#include "shared/recording/reader.h"
+
+enum { COPY_BUDGET = 1 << 20 }; /* copies are the program's memory */
+
+struct times {
+    uint64_t real_ns;
+    struct proc_times cpu;
+};
+
+static struct {
+    struct lock lock;
+    uint32_t window_asked;
+    bool is_root, lost_access, delayed, paused, finished;
+    struct outputs outputs;
+    struct names names;
+    struct recording_reader reader;
+    struct profile raw;
+    struct recording_sink sink;
+    unsigned windows;
+    struct times start, paused_at; /* the first moves on by the length of each pause */
+} state;
+
+static uint64_t to_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static struct times times_now(void)
+{
+    struct rusage usage = {0};
+    SYS(getrusage, RUSAGE_SELF, &usage);
+    return state.paused ? state.paused_at
+                        : (struct times){sys_now_ns(), {to_ns(usage.ru_utime), to_ns(usage.ru_stime)}};
+}
+
+void by_hand_prepare(bool is_root)
+{
+    state.is_root = is_root;
+    state.names = (struct names){.settings = &library.settings};
+    state.names.files.copy_budget = library.settings.no_children || is_root ? COPY_BUDGET : COPY_BUDGET / 4;
+    /* A copy, since programs write their title over the original. */
+    struct environment terminal = environment_copy(&library.arena, NULL);
+    static const char *const names[] = {"NO_COLOR", "TERM", "COLUMNS"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (environment_get(environ, names[i]))
+            environment_set(&terminal, names[i], environment_get(environ, names[i]));
+    state.outputs = (struct outputs){.settings = &library.settings,
+                                     .environment = terminal.list.items,
+                                     .pid = library.pid,
+                                     .descendant = !is_root,
+                                     .held_descriptor = streams_for_output};
+    const char *problem = outputs_prepare(&state.outputs);
+    if (is_root && (problem || (problem = outputs_check(&state.outputs))))
+        say("%s", problem);
+    /* Descendants are told the paths that these mean here, wherever they then go. */
+    for (uint32_t i = 0; i < MIN_OF(library.settings.outputs.count, state.outputs.list.count); i++)
+        library.settings.outputs.items[i] = state.outputs.list.items[i].pattern;
+}
+
+static void open_window(struct times start)
+{
+    profile_free(&state.raw);
+    profile_init(&state.raw);
+    state.sink = (struct recording_sink){.profile = &state.raw, .start_ns = start.real_ns};
+    recording_sink_reserve_command(&state.sink, library.pid, "");
+    state.start = start;
+}
+
+void by_hand_open(unsigned windows_before)
+{
+    const struct recording *recording = &library.recording;
+    struct recording_header *header = recording->header;
+    recording_reader_open(&state.reader, header, recording_mapped_size(recording));
+    state.windows = windows_before;
+    for (uint32_t i = 0; i < state.outputs.list.count; i++)
+        state.outputs.list.items[i].written = windows_before;
+    /* The header remembers when the first image began, and what had been used by then. */
+    if (!header->start_times_known) {
+        struct times now = times_now();
+        header->start_user_ns = now.cpu.user_ns;
+        header->start_system_ns = now.cpu.system_ns;
+        header->start_times_known = true;
+    }
+    state.start = (struct times){header->start_ns, {header->start_user_ns, header->start_system_ns}};
+
+    uint64_t now_ns = sys_now_ns(), every_ns = library.settings.every_ns;
+    state.delayed = library.start_ns > now_ns;
+    if (state.delayed || every_ns) {
+        shield_must_pause = true;
+        if (!pace_schedule(state.delayed ? library.start_ns - now_ns : every_ns, every_ns))
+            say("cannot make a timer for PROF_EVERY or PROF_DELAY");
+    }
+}
+
+bool by_hand_become_descendant(void)
+{
+    /* If another thread was reporting when we were copied, what it was changing is of no use. */
+    if (state.lock.state != LOCK_FREE) {
+        state.names = (struct names){.settings = &library.settings};
+        state.raw = (struct profile){0};
+        state.reader = (struct recording_reader){0};
+    }
+    state.lock = (struct lock){0};
+    state.window_asked = state.is_root = state.finished = false;
+    if (state.lost_access)
+        return false;
+    profile_free(&state.raw);
+    state.sink.profile = NULL;
+    recording_reader_close(&state.reader);
+    streams_forget_outputs();
+    outputs_restart_as_descendant(&state.outputs, library.pid);
+    return true;
+}
+
+bool by_hand_is_root(void)
+{
+    return state.is_root;
+}
+
+bool by_hand_needs_timeline(void)
+{
+    return outputs_need_timeline(&state.outputs);
+}
+
+bool by_hand_needs_maps(void)
+{
+    return outputs_need_maps(&state.outputs);
+}
+
+bool by_hand_hold_files(void)
+{
+    if (library.inherited || !lock_try(&state.lock))
+        return library.inherited;
+    recording_reader_hold_files(&state.reader, &state.names.files, library.pid);
+    lock_release(&state.lock);
+    return true;
+}
+
+void by_hand_note_pause(bool paused)
+{
+    struct times before = times_now();
+    state.paused = false;
+    struct times now = times_now();
+    state.start.real_ns += now.real_ns - before.real_ns;
+    state.start.cpu.user_ns += now.cpu.user_ns - before.cpu.user_ns;
+    state.start.cpu.system_ns += now.cpu.system_ns - before.cpu.system_ns;
+    state.paused_at = now;
+    state.paused = paused;
+}
+
+static void collect(struct times now, bool last)
+{
+    if (!state.sink.profile)
+        open_window(state.start);
+    state.sink.last = last;
+    recording_file_save_maps();
+    recording_reader_hold_files(&state.reader, &state.names.files, library.pid);
+    recording_reader_collect(&state.reader, &state.sink, sys_now_ns());
+    recording_reader_facts(&state.reader, &state.raw);
+    struct profile_facts *facts = &state.raw.facts;
+    facts->ending = facts->ending == ENDING_UNKNOWN ? ENDING_RUNNING : facts->ending;
+    facts->real_ns = now.real_ns - state.start.real_ns;
+    facts->start_unix_ns += state.sink.start_ns - recording_reader_header(&state.reader)->start_ns;
+    facts->user_ns = now.cpu.user_ns - MIN_OF(now.cpu.user_ns, state.start.cpu.user_ns);
+    facts->system_ns = now.cpu.system_ns - MIN_OF(now.cpu.system_ns, state.start.cpu.system_ns);
+}
+
+static bool holds_samples(void)
+{
+    for (uint32_t i = 1; i < state.raw.tallies.count; i++)
+        if (state.raw.tallies.items[i].samples || state.raw.tallies.items[i].weight_ns >= library.interval_ns)
+            return true;
+    return false;
+}
+
+/* Returns whether the report is safe somewhere. */
+static bool write_report(bool last)
+{
+    state.raw.facts.window = last && !state.windows ? 0 : ++state.windows;
+    struct profile named;
+    profile_init(&named);
+    names_resolve(&state.names, &state.raw, outputs_need_detail(&state.outputs), &named);
+    bool safe = outputs_write(&state.outputs, &named) ||
+                scratch_rescue(&named, library.temporary_folder, library.pid);
+    profile_free(&named);
+    return safe;
+}
+
+static void finish(bool safe)
+{
+    state.finished = true;
+    if (!safe && *recording_file_path()) {
+        say("the recording is kept; for its report, run: prof -i %s", recording_file_path());
+        return;
+    }
+    ATOMIC_STORE(&library.recording.header->reported, 1);
+    recording_file_remove();
+}
+
+static void serve(void *argument)
+{
+    enum by_hand_request request = *(enum by_hand_request *)argument;
+    bool last = request == BY_HAND_LAST, ending = library.recording.header->ending != ENDING_UNKNOWN;
+    struct times now = times_now();
+    collect(now, ending);
+    if (request == BY_HAND_DISCARD || state.delayed) {
+        open_window(now);
+        state.delayed &= request != BY_HAND_SCHEDULED;
+        if (request == BY_HAND_DISCARD || request == BY_HAND_SCHEDULED)
+            return;
+        collect(now, ending);
+    }
+    /* A build starts thousands of processes that end before their first sample, and a region may be over. */
+    bool is_pointless = ending && !holds_samples() && (!state.is_root || (state.paused && state.windows));
+    bool safe = is_pointless || write_report(last);
+    if (last)
+        finish(safe);
+    else if (!streams_rewrite_reports(&state.outputs))
+        open_window(now);
+}
+
+/* A write to a closed pipe, or past a limit, raises a signal that the program must not get. */
+static void serve_quietly(void *argument)
+{
+    signal_mask raised = MASK_OF(SIGPIPE) | MASK_OF(SIGXFSZ), before = 0;
+    SYS(rt_sigpending, &before, sizeof before);
+    if (!call_with_descriptors(serve, argument))
+        say("out of memory for the report%s%s", *recording_file_path() ? "; run: prof -i " : "",
+            recording_file_path());
+    raised &= ~before;
+    while (raised && SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0) {
+    }
+}
+
+static void serve_in_turn(enum by_hand_request request)
+{
+    if (!state.finished && !call_aside(serve_quietly, &request))
+        say("out of memory for the report%s%s", *recording_file_path() ? "; run: prof -i " : "",
+            recording_file_path());
+}
+
+void by_hand_report(enum by_hand_request request)
+{
+    if (library.inherited)
+        return;
+    signal_mask mask = mask_block_all();
+    if (request != BY_HAND_WINDOW) {
+        lock_take(&state.lock);
+        serve_in_turn(request);
+        lock_release(&state.lock);
+    } else {
+        ATOMIC_STORE(&state.window_asked, 1);
+    }
+    while (ATOMIC_LOAD(&state.window_asked) && lock_try(&state.lock)) {
+        if (ATOMIC_SWAP(&state.window_asked, 0))
+            serve_in_turn(BY_HAND_WINDOW);
+        lock_release(&state.lock);
+    }
+    mask_restore(mask);
+}
+
+static void keep_outputs(void *unused)
+{
+    (void)unused;
+    lock_take(&state.lock);
+    state.lost_access = true;
+    streams_keep_outputs(&state.outputs);
+    lock_release(&state.lock);
+}
+
+void by_hand_before_losing_access(void)
+{
+    if (library.mode == MODE_BY_HAND && !library.inherited && !library.sandboxed &&
+        !library_is_other_process())
+        call_briefly(keep_outputs, NULL);
+}
+
+const char *by_hand_before_exec(struct arena *arena, bool continues)
+{
+    if (library.inherited)
+        return "";
+    bool hands_over = continues && !state.lost_access && !state.windows && *recording_file_path();
+    if (hands_over)
+        return arena_format(arena, ":0:%s", recording_file_path());
+    /* The exec may yet fail, and then this was only a window. */
+    by_hand_report(BY_HAND_WINDOW);
+    ATOMIC_STORE(&library.recording.header->reported, 1);
+    recording_file_remove();
+    return arena_format(arena, ":%u:", state.windows);
+}

@@ -1,0 +1,34 @@
+/* Reporting from inside the process, when there is no launcher. The thread that asks does the work, on a
+ * stack of ours; the others run on. */
+#pragma once
+
+#include "shared/base/arena.h"
+
+enum by_hand_request {
+    BY_HAND_WINDOW,
+    BY_HAND_SCHEDULED, /* the end of --delay, or a window of --every */
+    BY_HAND_DISCARD,
+    BY_HAND_LAST,
+};
+
+/* While starting: settles the outputs, and warns of what is wrong with them. */
+void by_hand_prepare(bool is_root);
+/* Once there is a recording: opens the first window. `windows_before` were written before an exec. */
+void by_hand_open(unsigned windows_before);
+/* In a forked child. False if it could not write reports of its own, and must leave that to its ancestor. */
+bool by_hand_become_descendant(void);
+
+bool by_hand_is_root(void);
+bool by_hand_needs_timeline(void);
+bool by_hand_needs_maps(void);
+
+/* From the program's context or a handler. A window that is asked for during another's report follows it. */
+void by_hand_report(enum by_hand_request request);
+/* Time while sampling is paused is left out of the report's real, user and system time. */
+void by_hand_note_pause(bool paused);
+/* With the freedom to open descriptors. False if a report is being written; try again later. */
+bool by_hand_hold_files(void);
+/* Opens the outputs while that is still allowed. */
+void by_hand_before_losing_access(void);
+/* Reports now, unless the next image can do it. Returns what that image must be told. */
+const char *by_hand_before_exec(struct arena *arena, bool continues);

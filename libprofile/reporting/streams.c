@@ -1,0 +1,107 @@
+#include "libprofile/reporting/streams.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "shared/base/sys.h"
+#include "shared/base/text.h"
+
+/* Kept descriptors lie just under 1,024 or the limit, where the program's own are least likely to reach. */
+enum { MOST_KEPT = 16, HIGHEST_NUMBER = 1024 };
+
+struct stream {
+    int fd;
+    bool known;
+    uint64_t device, inode;
+};
+
+static struct stream standard[3], copies[3];
+static struct {
+    const struct output *output;
+    struct stream stream;
+} kept[MOST_KEPT];
+
+static struct stream identify(int fd)
+{
+    struct file_status status;
+    bool known = fd >= 0 && sys_fstat(fd, &status) == 0;
+    return known ? (struct stream){fd, true, status.device, status.inode} : (struct stream){0};
+}
+
+static int checked(struct stream stream)
+{
+    struct stream now = stream.known ? identify(stream.fd) : stream;
+    return now.known && now.device == stream.device && now.inode == stream.inode ? stream.fd : -1;
+}
+
+static struct stream copy_high(int fd)
+{
+    uint64_t top = MIN_OF(sys_limit(RLIMIT_NOFILE), HIGHEST_NUMBER);
+    int lowest = top > 2 * MOST_KEPT ? (int)top - MOST_KEPT : (int)top / 2 + 3;
+    return identify(fd < 0 ? fd : (int)SYS(fcntl, fd, F_DUPFD_CLOEXEC, lowest));
+}
+
+void streams_remember(void)
+{
+    for (int fd = 1; fd <= 2; fd++)
+        standard[fd] = identify(fd);
+}
+
+static int find_standard(int fd)
+{
+    return checked(standard[fd]) >= 0 ? fd : checked(copies[fd]);
+}
+
+int streams_for_messages(void)
+{
+    return find_standard(2);
+}
+
+int streams_for_output(const struct output *output)
+{
+    if (text_equal(output->pattern, "-") || text_equal(output->pattern, "--"))
+        return find_standard(output->pattern[1] ? 2 : 1);
+    for (size_t i = 0; i < MOST_KEPT; i++)
+        if (kept[i].output == output)
+            return checked(kept[i].stream);
+    return -1;
+}
+
+void streams_keep_standard(void)
+{
+    for (int fd = 1; fd <= 2; fd++)
+        if (checked(copies[fd]) < 0)
+            copies[fd] = copy_high(checked(standard[fd]));
+}
+
+void streams_keep_outputs(struct outputs *outputs)
+{
+    for (uint32_t i = 0; i < MIN_OF(outputs->list.count, MOST_KEPT); i++) {
+        struct output *output = &outputs->list.items[i];
+        const char *path = outputs_path(outputs, output);
+        if (!path || streams_for_output(output) >= 0)
+            continue;
+        int fd = sys_open(path, O_WRONLY | O_CREAT | O_NONBLOCK | (output->written ? 0 : O_TRUNC), 0666);
+        kept[i].output = output;
+        kept[i].stream = copy_high(fd);
+        sys_close(fd);
+    }
+}
+
+void streams_forget_outputs(void)
+{
+    for (size_t i = 0; i < MOST_KEPT; i++)
+        kept[i].output = NULL;
+}
+
+bool streams_rewrite_reports(const struct outputs *outputs)
+{
+    for (uint32_t i = 0; i < MIN_OF(outputs->list.count, MOST_KEPT); i++) {
+        enum report_format format = outputs->list.items[i].format;
+        if (kept[i].output && checked(kept[i].stream) >= 0 && format != FORMAT_TEXT &&
+            format != FORMAT_FOLDED && format != FORMAT_STACKS)
+            return true;
+    }
+    return false;
+}

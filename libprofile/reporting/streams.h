@@ -1,0 +1,20 @@
+/* The descriptors that the library writes to. The program may close any of them and reuse the number, so each
+ * is checked to be the same file as before, every time. */
+#pragma once
+
+#include "shared/report/outputs.h"
+
+/* Notes which files stdout and stderr are. */
+void streams_remember(void);
+/* For say_descriptor, and for outputs' held_descriptor. -1 if there is none. */
+int streams_for_messages(void);
+int streams_for_output(const struct output *output);
+
+/* Many programs close stdout and stderr as they exit, before we report: keeps copies. */
+void streams_keep_standard(void);
+/* Opens each output's file now, and keeps it at a high number. */
+void streams_keep_outputs(struct outputs *outputs);
+/* In a forked child, whose outputs have other names. */
+void streams_forget_outputs(void);
+/* Whether there is a kept file that each report replaces, so that it must hold all windows. */
+bool streams_rewrite_reports(const struct outputs *outputs);

@@ -1,0 +1,103 @@
+#include "libprofile/sampling/capture.h"
+
+#include "arch/abi.h"
+#include "libprofile/sampling/modules.h"
+
+/* A stack pointer further below the thread's known stack than this is on another stack. */
+enum { LONGEST_DESCENT = 16 << 20 };
+
+#define PAGE_OF(address) ((address) & ~(uint64_t)(SMALLEST_PAGE - 1))
+
+struct own_stack {
+    struct unwind_stack stack;
+    struct thread *thread;
+};
+
+static void show_range(struct unwind_stack *stack, uint64_t low, uint64_t high)
+{
+    stack->low = low;
+    stack->high = high;
+    stack->bytes = (const uint8_t *)(uintptr_t)low;
+}
+
+/* Outside what is known of the thread's stack (a fiber's, an alternate one, or garbage) each page is tried.
+ */
+static bool read_elsewhere(struct unwind_stack *stack, uint64_t address, uint64_t *word)
+{
+    struct thread *thread = CONTAINER_OF(stack, struct own_stack, stack)->thread;
+    uint64_t page = PAGE_OF(address);
+    if (address % sizeof(uintptr_t) || address > UINTPTR_MAX)
+        return false;
+    if (address >= thread->stack_low && address < thread->stack_high) {
+        show_range(stack, thread->stack_low, thread->stack_high);
+    } else if (!sys_is_readable((uintptr_t)page)) {
+        return false;
+    } else if (page == thread->stack_high && page - thread->root <= SMALLEST_PAGE) {
+        thread->stack_high += SMALLEST_PAGE; /* libc's frames above the root */
+        show_range(stack, thread->stack_low, thread->stack_high);
+    } else {
+        show_range(stack, page, page + SMALLEST_PAGE);
+    }
+    *word = *(const uintptr_t *)(uintptr_t)address;
+    return true;
+}
+
+/* The known part of the stack follows the stack pointer down, until a guard page shows where it ends. */
+static void follow_stack_down(struct thread *thread, uint64_t stack_pointer)
+{
+    if (!thread->root || thread->stack_floor_found || thread->stack_low - stack_pointer > LONGEST_DESCENT)
+        return;
+    while (thread->stack_low > stack_pointer) {
+        if (!sys_is_readable((uintptr_t)thread->stack_low - SMALLEST_PAGE)) {
+            thread->stack_floor_found = true;
+            return;
+        }
+        thread->stack_low -= SMALLEST_PAGE;
+    }
+}
+
+/* Returns the new depth. */
+static size_t hide_own_frames(const struct thread *thread, struct unwind_result *result)
+{
+    uint64_t *frames = result->frames;
+    size_t kept = 0;
+    for (size_t i = 0; i < result->depth; i++) {
+        uint64_t frame = frames[i];
+        if (UNLIKELY(recording_frame_module(frame) == modules_own_id)) {
+            if (i > 0)
+                continue;
+            frame = thread->wait.call
+                        ? modules_frame_of(thread->wait.call)
+                        : recording_label_frame(&library.recording, FUNCTION_MARKER, PROFILE_OVERHEAD, NULL);
+        }
+        if (result->stack_pointers)
+            result->stack_pointers[kept] = result->stack_pointers[i];
+        frames[kept++] = frame;
+    }
+    return kept;
+}
+
+void capture_stack(struct thread *thread, const struct unwind_registers *registers)
+{
+    uint64_t stack_pointer = registers->values[arch_unwind_abi.stack_pointer];
+    if (UNLIKELY(stack_pointer < thread->stack_low))
+        follow_stack_down(thread, stack_pointer);
+    struct own_stack own = {.thread = thread};
+    own.stack.read = read_elsewhere;
+    own.stack.root_low = thread->root;
+    own.stack.root_high = thread->root ? thread->root + SMALLEST_PAGE : 0;
+    show_range(&own.stack, thread->stack_low, thread->stack_high);
+
+    struct unwind_result result = {.frames = thread_memory(thread)->frames, .capacity = RECORDING_MAX_DEPTH};
+    unwind_walk(&modules_space, registers, &own.stack, &result);
+    result.depth = hide_own_frames(thread, &result);
+    thread->depth = result.depth;
+    thread->whole = result.whole;
+}
+
+uint32_t capture_tally(struct thread *thread, bool waiting)
+{
+    uint32_t flags = (thread->whole ? 0 : RECORDING_CUT) | (waiting ? RECORDING_WAITING : 0);
+    return recording_find_tally(&library.recording, thread_record(thread), thread_memory(thread)->frames,
+                                thread->depth, flags);
+}

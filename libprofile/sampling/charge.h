@@ -1,0 +1,18 @@
+/* Putting a thread's time into the recording. All of these need the thread's lock. */
+#pragma once
+
+#include "libprofile/threads/thread.h"
+
+/* One sample of the stack that was last captured. */
+void charge_captured(struct thread *thread, uint64_t weight_ns, bool waiting, uint64_t now_ns);
+
+/* Real time: shows readers that the thread waits with the stack that was last captured. */
+void charge_begin_wait(struct thread *thread, uint64_t now_ns, uint64_t cpu_ns);
+/* Ends that, if there is a wait. The time that has fallen due goes to the wait, but for the share that the
+ * thread spent on the CPU, which is returned. */
+uint64_t charge_end_wait(struct thread *thread, uint64_t now_ns, uint64_t cpu_ns);
+
+/* Time that no sample stands for, under the thread's start routine and a marker. */
+void charge_marker(struct thread *thread, const char *marker, uint64_t weight_ns);
+/* Whatever has fallen due that no signal has brought: for a thread that ends, or is no longer sampled. */
+void charge_remainder(struct thread *thread);

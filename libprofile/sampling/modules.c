@@ -1,0 +1,188 @@
+#include "libprofile/sampling/modules.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "arch/abi.h"
+#include "libprofile/core/library.h"
+#include "libprofile/core/lock.h"
+#include "shared/base/format.h"
+#include "shared/base/hash.h"
+#include "shared/base/text.h"
+
+enum { POOL_SIZE = 64 << 10, MOST_PERMANENT = 64 };
+
+struct module {
+    struct unwind_module unwind;
+    uint64_t code_start, code_end;
+    uint16_t fingerprint_offset, fingerprint_size;
+    struct recording_module record;
+    struct module *next;
+    char path[];
+};
+
+struct unwind_space modules_space;
+uint32_t modules_own_id;
+bool modules_changed;
+
+static struct {
+    struct lock lock; /* for adding */
+    modules_locator *locate;
+    struct module *newest;
+    struct {
+        uint64_t start, end;
+        const struct module *module;
+    } permanent[MOST_PERMANENT];
+    uint32_t permanent_count;
+    struct cache by_start;    /* the last seen at that address */
+    struct cache by_identity; /* the same image at the same address is the same module */
+    char *pool, *pool_end;
+} modules;
+
+static struct module *allocate(size_t size)
+{
+    size = ROUND_UP(size, 16);
+    if (!modules.pool || size > (size_t)(modules.pool_end - modules.pool)) {
+        if (!(modules.pool = sys_map_anonymous(POOL_SIZE)))
+            return NULL;
+        modules.pool_end = modules.pool + POOL_SIZE;
+    }
+    modules.pool += size;
+    return (void *)(modules.pool - size);
+}
+
+static void find_code(struct module *module, const struct elf_image *image)
+{
+    module->code_start = UINT64_MAX;
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        struct elf_segment segment = elf_image_segment(image, i);
+        if (segment.type == PT_LOAD && (segment.flags & PF_X)) {
+            module->code_start = MIN_OF(module->code_start, module->record.bias + segment.address);
+            module->code_end =
+                MAX_OF(module->code_end, module->record.bias + segment.address + segment.memory_size);
+        }
+    }
+}
+
+void modules_absolute_path(const char *name, char *path, size_t size)
+{
+    long folder_size = *name == '/' || *name == '[' ? 0 : SYS(getcwd, path, size - 1);
+    size_t length = (size_t)MAX_OF(folder_size, 0);
+    if (length)
+        path[length - 1] = '/';
+    text_copy(path + length, size - length, name + (text_starts_with(name, "./") ? 2 : 0));
+}
+
+static struct module *create(const struct elf_image *image, uint64_t start, const char *name, bool permanent)
+{
+    char path[CONTROL_PATH_SIZE];
+    bool is_vdso = *name == '[';
+    modules_absolute_path(name, path, sizeof path);
+    uint32_t id = recording_new_module_id(&library.recording);
+    struct module *module = id ? allocate(sizeof *module + strlen(path) + 1) : NULL;
+    if (!module)
+        return NULL;
+    memcpy(module->path, path, strlen(path) + 1);
+    module->record = (struct recording_module){.id = id, .kind = is_vdso ? MODULE_VDSO : MODULE_FILE};
+    recording_describe_module(&module->record, image, start);
+    module->unwind = (struct unwind_module){.id = id, .permanent = permanent, .bias = module->record.bias};
+    cfi_table_from_memory(&module->unwind.table, image);
+    elf_fingerprint_range(image, &module->fingerprint_offset, &module->fingerprint_size);
+    find_code(module, image);
+    if (!recording_add_module(&library.recording, &module->record, module->path))
+        return NULL;
+    module->next = modules.newest;
+    ATOMIC_STORE(&modules.newest, module);
+    ATOMIC_STORE(&modules_changed, true);
+    return module;
+}
+
+static void keep_permanent(const struct module *module)
+{
+    uint32_t count = modules.permanent_count;
+    if (count == MOST_PERMANENT)
+        return;
+    modules.permanent[count].start = module->code_start;
+    modules.permanent[count].end = module->code_end;
+    modules.permanent[count].module = module;
+    ATOMIC_STORE(&modules.permanent_count, count + 1);
+}
+
+const struct unwind_module *modules_add(uint64_t start, const char *name, bool permanent)
+{
+    struct elf_image image;
+    if (!sys_is_readable((uintptr_t)start) ||
+        !elf_image_parse(&image, (const void *)(uintptr_t)start, SMALLEST_PAGE))
+        return NULL;
+    uint64_t identity = hash_pair(start, elf_fingerprint(&image)) | 1;
+    lock_take(&modules.lock);
+    struct module *module = (struct module *)(uintptr_t)cache_get(&modules.by_identity, identity);
+    if (!module && (module = create(&image, start, name, permanent)) && permanent)
+        keep_permanent(module);
+    /* The permanent ones are looked for first, and most programs then never need these tables. */
+    if (module && (!permanent || modules.permanent_count == MOST_PERMANENT)) {
+        cache_put(&modules.by_identity, identity, (uintptr_t)module);
+        cache_put(&modules.by_start, start, (uintptr_t)module);
+    }
+    lock_release(&modules.lock);
+    return module ? &module->unwind : NULL;
+}
+
+static bool is_still_loaded(const struct module *module)
+{
+    const uint8_t *bytes = (const uint8_t *)(uintptr_t)module->record.start + module->fingerprint_offset;
+    /* The loader forgets a module only after it has unmapped it, and a guessed address can be anything. */
+    return sys_is_readable((uintptr_t)bytes) &&
+           elf_fingerprint_bytes(bytes, module->fingerprint_size) == module->record.fingerprint;
+}
+
+static const struct unwind_module *find_module(struct unwind_space *space, uint64_t address)
+{
+    (void)space;
+    uint32_t count = ATOMIC_LOAD(&modules.permanent_count);
+    for (uint32_t i = 0; i < count; i++)
+        if (address >= modules.permanent[i].start && address < modules.permanent[i].end)
+            return &modules.permanent[i].module->unwind;
+    uint64_t start;
+    const struct link_map *link = modules.locate(address, &start);
+    if (!link)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (address >= modules.permanent[i].module->record.start &&
+            address < modules.permanent[i].module->record.end)
+            return NULL; /* its data */
+    const struct module *module = (const struct module *)(uintptr_t)cache_get(&modules.by_start, start);
+    if (!module || !is_still_loaded(module)) {
+        bool has_name = sys_is_readable((uintptr_t)link->l_name);
+        const struct unwind_module *added = has_name ? modules_add(start, link->l_name, false) : NULL;
+        module = added ? CONTAINER_OF(added, const struct module, unwind) : NULL;
+    }
+    return module && address >= module->code_start && address < module->code_end ? &module->unwind : NULL;
+}
+
+void modules_init(modules_locator *locate, bool frame_pointers_only)
+{
+    modules.locate = locate;
+    modules_space.abi = &arch_unwind_abi;
+    modules_space.frame_pointers_only = frame_pointers_only;
+    modules_space.find_module = find_module;
+}
+
+void modules_after_fork(bool recording_is_new)
+{
+    modules.lock = (struct lock){0};
+    modules.by_start.growing = modules.by_identity.growing = modules_space.rules.growing = 0;
+    if (!recording_is_new)
+        return;
+    for (const struct module *module = modules.newest; module; module = module->next) {
+        recording_add_module(&library.recording, &module->record, module->path);
+        library.recording.header->last_module_id =
+            MAX_OF(library.recording.header->last_module_id, module->record.id);
+    }
+}
+
+uint64_t modules_frame_of(const void *function)
+{
+    const struct unwind_module *module = find_module(&modules_space, (uintptr_t)function);
+    return recording_frame(module ? module->id : RECORDING_NO_MODULE, (uintptr_t)function);
+}

@@ -1,0 +1,29 @@
+/* The modules of this process, as the unwinder's address space. New ones are found by the first sample that
+ * meets them, and a module that was unloaded is noticed by the first that meets another in its place. */
+#pragma once
+
+#include "shared/unwind/unwind.h"
+
+extern struct unwind_space modules_space;
+/* The id of this library, whose frames are left out of stacks. */
+extern uint32_t modules_own_id;
+/* Set when one is added; whoever clears it sees to its file. */
+extern bool modules_changed;
+
+struct link_map;
+/* What the loader knows of the module at an address. It runs in the handler. */
+typedef const struct link_map *modules_locator(uint64_t address, uint64_t *start);
+/* For a glibc before 2.35. */
+modules_locator modules_locate_by_list;
+
+void modules_init(modules_locator *locate, bool frame_pointers_only);
+/* Adds the module whose first page is at `start`, unless it is known. NULL if it is no ELF image, or there is
+ * no room. */
+const struct unwind_module *modules_add(uint64_t start, const char *name, bool permanent);
+/* In a forked child. `recording_is_new` has the modules written to it again, under the same ids. */
+void modules_after_fork(bool recording_is_new);
+
+/* A frame for a function's first instruction. */
+uint64_t modules_frame_of(const void *function);
+/* A module's name, made absolute against the working directory of the moment. */
+void modules_absolute_path(const char *name, char *path, size_t size);

@@ -1,0 +1,235 @@
+#include "libprofile/sampling/pace.h"
+
+#include "libprofile/signals/actions.h"
+#include "libprofile/threads/thread.h"
+#include "shared/base/hash.h"
+
+enum { BLOCK_SAMPLES = 16 };
+#define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
+#define SHORTEST_WAIT_NS (5 * NS_PER_US)
+#define WATCH_AFTER_NS (200 * NS_PER_US) /* more CPU time than a wake-up takes */
+
+/* The kernel's encoding of a thread's CPU clocks, from linux/posix-timers.h. */
+enum { CPU_CLOCK_USER = 1, CPU_CLOCK_SCHEDULED = 2, CPU_CLOCK_OF_THREAD = 4 };
+
+static clockid_t cpu_clock(const struct thread *thread)
+{
+    unsigned kind = library.clock == CLOCK_KIND_USER ? CPU_CLOCK_USER : CPU_CLOCK_SCHEDULED;
+    unsigned tid = thread == thread_self ? 0 : (unsigned)thread->tid; /* 0 saves the kernel a search */
+    return (clockid_t)(~tid << 3 | CPU_CLOCK_OF_THREAD | kind);
+}
+
+uint64_t pace_cpu_ns(const struct thread *thread)
+{
+    return sys_clock_ns(cpu_clock(thread));
+}
+
+uint64_t pace_clock_ns(const struct thread *thread, uint64_t now_ns)
+{
+    return library.clock == CLOCK_KIND_WALL ? now_ns : pace_cpu_ns(thread);
+}
+
+static int create_timer(clockid_t clock, int signal, int tid, int tag)
+{
+    struct sigevent event = {.sigev_notify = tid ? SIGEV_THREAD_ID : SIGEV_SIGNAL,
+                             .sigev_signo = signal,
+                             .sigev_value.sival_int = tag};
+    event._sigev_un._tid = tid;
+    int timer = -1;
+    return SYS(timer_create, clock, &event, &timer) == 0 ? timer : -1;
+}
+
+static struct timespec to_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
+static void set_timer(int timer, int flags, uint64_t first_ns, uint64_t every_ns)
+{
+    struct itimerspec times = {to_timespec(every_ns), to_timespec(first_ns)};
+    if (timer >= 0)
+        SYS(timer_settime, timer, flags, &times, NULL);
+}
+
+static void delete_timers(struct pace *pace)
+{
+    if (pace->cpu_timer >= 0)
+        SYS(timer_delete, pace->cpu_timer);
+    if (pace->fine_timer >= 0)
+        SYS(timer_delete, pace->fine_timer);
+    pace->cpu_timer = pace->fine_timer = -1;
+    pace->parked = false;
+}
+
+static int create_sample_timer(struct thread *thread, clockid_t clock)
+{
+    int timer =
+        thread->excluded ? -1 : create_timer(clock, actions_sampling_signal, thread->tid, PACE_TAG_SAMPLE);
+    if (timer < 0 && !thread->counted_unsampled) {
+        thread->counted_unsampled = true;
+        library_count(COUNTER_THREADS_UNSAMPLED);
+    }
+    return timer;
+}
+
+static uint64_t random_below(struct pace *pace, uint64_t limit)
+{
+    pace->random = hash_add(pace->random, 1);
+    return pace->random % limit;
+}
+
+static uint64_t period_of(const struct pace *pace)
+{
+    return library.interval_ns * pace->stride;
+}
+
+/* Work that repeats in step with the interval would always be caught at the same place. So a block of steps
+ * is 3 to 12% long and the next as much short, which sweeps the phase and keeps the mean. */
+static void choose_step(struct pace *pace)
+{
+    uint64_t period_ns = period_of(pace);
+    if (!library.fine && period_ns < 2 * library.tick_ns)
+        pace->skew_ns = 0; /* every tick is a sample, or nearly */
+    else if (pace->skew_ns > 0 && (uint64_t)pace->skew_ns < period_ns / 4)
+        pace->skew_ns = -pace->skew_ns;
+    else
+        pace->skew_ns = (int64_t)(period_ns * (30 + random_below(pace, 90)) / 1000);
+    pace->step_ns = period_ns + (uint64_t)pace->skew_ns;
+    pace->block_count = 0;
+    pace->block_cost_ns = 0;
+    pace->least_latency_ns = UINT32_MAX;
+}
+
+static uint32_t stride_for(uint64_t step_ns)
+{
+    return (uint32_t)((MAX_OF(step_ns, SHORTEST_STEP_NS) + library.interval_ns - 1) / library.interval_ns);
+}
+
+void pace_start(struct thread *thread)
+{
+    struct pace *pace = &thread->pace;
+    if (pace->running)
+        return;
+    uint64_t now_ns = sys_now_ns(), clock_ns = pace_clock_ns(thread, now_ns);
+    pace->running = true;
+    pace->random = hash_pair(now_ns, (uint64_t)thread->tid);
+    pace->stride = library.fine ? stride_for(0) : 1;
+    pace->skew_ns = 0;
+    choose_step(pace);
+    /* A short thread would get only long steps, so its first block is plain. */
+    pace->step_ns = period_of(pace);
+    pace->skew_ns = 0;
+    /* The CPU time that a new thread has used is owed as much as any. */
+    bool is_new =
+        library.clock != CLOCK_KIND_WALL && thread->tid != library.pid && library.all_threads_started;
+    pace->due_ns = (is_new ? 0 : clock_ns) + 1 + random_below(pace, pace->step_ns);
+    thread->wait.since_ns = now_ns;
+    thread->wait.cpu_ns = library.clock == CLOCK_KIND_WALL ? pace_cpu_ns(thread) : clock_ns;
+    pace_renew(thread);
+}
+
+void pace_stop(struct thread *thread)
+{
+    delete_timers(&thread->pace);
+    thread->pace.running = false;
+}
+
+void pace_renew(struct thread *thread)
+{
+    struct pace *pace = &thread->pace;
+    delete_timers(pace);
+    if (!pace->running)
+        return;
+    uint64_t now_ns = sys_now_ns();
+    if (!library.fine)
+        pace->cpu_timer = create_sample_timer(thread, cpu_clock(thread));
+    else
+        pace->fine_timer = create_sample_timer(thread, CLOCK_MONOTONIC);
+    if (!thread->wait.paused)
+        pace_arm(thread, pace_clock_ns(thread, now_ns), now_ns);
+}
+
+uint64_t pace_advance(struct thread *thread, uint64_t clock_ns)
+{
+    struct pace *pace = &thread->pace;
+    if (!pace->running || clock_ns < pace->due_ns)
+        return 0;
+    uint64_t period_ns = period_of(pace), late_ns = clock_ns - pace->due_ns;
+    uint64_t missed_ns = late_ns < period_ns ? 0 : late_ns - late_ns % period_ns;
+    pace->due_ns += missed_ns + pace->step_ns;
+    return missed_ns + period_ns;
+}
+
+void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
+{
+    struct pace *pace = &thread->pace;
+    if (!library.fine) {
+        /* A time that has passed would fire at once, here, and not on a tick in the program's own code. */
+        set_timer(pace->cpu_timer, 0, MAX_OF(pace->due_ns, clock_ns + 1) - clock_ns, pace->step_ns);
+        return;
+    }
+    if (pace->parked)
+        set_timer(pace->cpu_timer, 0, 0, 0);
+    pace->parked = false;
+    uint64_t wait_ns = MAX_OF(pace->due_ns, clock_ns + SHORTEST_WAIT_NS) - clock_ns;
+    pace->expiry_ns = now_ns + wait_ns;
+    set_timer(pace->fine_timer, TIMER_ABSTIME, pace->expiry_ns, pace->step_ns);
+}
+
+/* Samples may take at most about half of the thread's time. The way into a handler is measured, and the way
+ * out taken to be as long. */
+static void adjust_stride(struct pace *pace)
+{
+    uint64_t latency_ns = pace->least_latency_ns == UINT32_MAX ? 0 : pace->least_latency_ns;
+    uint64_t cost_ns = pace->block_cost_ns / BLOCK_SAMPLES + 2 * latency_ns, period_ns = period_of(pace);
+    if (cost_ns > period_ns * 2 / 3)
+        pace->stride = stride_for(MIN_OF(cost_ns * 2, period_ns * 4));
+    else if (cost_ns < period_ns / 3)
+        pace->stride = stride_for(MAX_OF(cost_ns * 2, period_ns / 2));
+}
+
+void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns, uint64_t advance_ns)
+{
+    struct pace *pace = &thread->pace;
+    uint64_t end_ns = sys_now_ns();
+    bool in_step = advance_ns == pace->step_ns && !pace->parked;
+    if (advance_ns && pace->stride > 1)
+        library_count(COUNTER_BACKED_OFF);
+    /* A handler that was preempted must not look like a costly one. */
+    pace->block_cost_ns += MIN_OF(end_ns - now_ns, 2 * pace->step_ns);
+    if (in_step && now_ns >= pace->expiry_ns)
+        pace->least_latency_ns = MIN_OF(pace->least_latency_ns, now_ns - pace->expiry_ns);
+    pace->expiry_ns += pace->step_ns;
+    if (++pace->block_count == BLOCK_SAMPLES) {
+        recording_count(&library.recording, COUNTER_COST_NS, pace->block_cost_ns);
+        if (library.fine)
+            adjust_stride(pace);
+        choose_step(pace);
+        in_step = false;
+    }
+    if (!in_step)
+        pace_arm(thread, clock_ns, now_ns);
+}
+
+void pace_pause(struct thread *thread)
+{
+    set_timer(thread->pace.fine_timer, 0, 0, 0);
+}
+
+void pace_park(struct thread *thread, uint64_t cpu_ns, uint64_t recheck_ns)
+{
+    struct pace *pace = &thread->pace;
+    if (pace->cpu_timer < 0)
+        pace->cpu_timer = create_sample_timer(thread, cpu_clock(thread));
+    pace->parked = true;
+    pace->expiry_ns = 0;
+    set_timer(pace->cpu_timer, TIMER_ABSTIME, cpu_ns + WATCH_AFTER_NS, library.tick_ns);
+    set_timer(pace->fine_timer, 0, recheck_ns, recheck_ns);
+}
+
+bool pace_schedule(uint64_t first_ns, uint64_t every_ns)
+{
+    int timer = create_timer(CLOCK_MONOTONIC, actions_spare_signal, 0, PACE_TAG_SCHEDULE);
+    set_timer(timer, 0, first_ns, every_ns);
+    return timer >= 0;
+}

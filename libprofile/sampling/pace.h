@@ -1,0 +1,73 @@
+/* When a thread's samples fall due, and the timers that bring them.
+ *
+ * Samples are due at points on the thread's clock (its CPU time, or real time) about an interval apart, the
+ * first at random. A timer is only a reminder to look at that clock: whoever looks charges one interval for
+ * each point that has passed, so a signal that is early, late, doubled or lost changes no total.
+ *
+ * A timer on the thread's CPU clock fires only on the kernel's tick and never wakes a sleeper. It serves CPU
+ * time at the tick or slower. Real time and faster rates need a *fine* timer on CLOCK_MONOTONIC; the CPU
+ * timer then only watches for a sleeping thread to run again. */
+#pragma once
+
+#include <signal.h>
+
+#include "shared/base/macros.h"
+
+struct thread;
+
+struct pace {
+    int cpu_timer, fine_timer; /* the kernel's ids, or -1 */
+    bool running;
+    bool parked; /* the CPU timer is watching */
+    uint64_t due_ns;
+    uint64_t step_ns;   /* from this point to the next */
+    uint64_t expiry_ns; /* of the fine timer, on CLOCK_MONOTONIC */
+    uint32_t stride;    /* intervals to a sample: above 1 when the machine cannot keep up */
+    uint32_t idle_wakes;
+    uint64_t idle_clock_ns;
+    /* The step changes after each block of samples. */
+    uint32_t block_count;
+    int64_t skew_ns;
+    uint64_t block_cost_ns, least_latency_ns;
+    uint64_t random;
+};
+
+#define PACE_STOPPED                      \
+    {                                     \
+        .cpu_timer = -1, .fine_timer = -1 \
+    }
+
+/* What our timers put in si_value, to be told from the program's. */
+enum { PACE_TAG_SAMPLE = 0x70726F31, PACE_TAG_SCHEDULE };
+
+static inline bool pace_is_our_signal(const siginfo_t *info)
+{
+    return info->si_code == SI_TIMER &&
+           (info->si_value.sival_int == PACE_TAG_SAMPLE || info->si_value.sival_int == PACE_TAG_SCHEDULE);
+}
+
+/* All of these need the thread's lock, or a thread that nobody else can reach yet. */
+
+void pace_start(struct thread *thread);
+void pace_stop(struct thread *thread);
+/* Replaces the timers after the signal has changed. */
+void pace_renew(struct thread *thread);
+
+uint64_t pace_cpu_ns(const struct thread *thread);
+/* The clock that is being profiled. `now_ns` is the time on CLOCK_MONOTONIC. */
+uint64_t pace_clock_ns(const struct thread *thread, uint64_t now_ns);
+/* Passes the points up to that time on the clock, and returns the time that they stand for. */
+uint64_t pace_advance(struct thread *thread, uint64_t clock_ns);
+/* Aims the timer at the next point. */
+void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns);
+/* After a signal that came at `now_ns` and moved the due time on by `advance_ns`: keeps the timer in step
+ * with the clock. */
+void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns, uint64_t advance_ns);
+/* Silences the fine timer until pace_arm. */
+void pace_pause(struct thread *thread);
+/* For a thread asleep in a call of which we know nothing: the next signal comes when it runs again, or after
+ * `recheck_ns` unless that is 0. */
+void pace_park(struct thread *thread, uint64_t cpu_ns, uint64_t recheck_ns);
+
+/* A timer for the whole process, for --every and --delay by hand. Returns whether it could be made. */
+bool pace_schedule(uint64_t first_ns, uint64_t every_ns);

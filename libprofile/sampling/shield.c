@@ -1,0 +1,151 @@
+#include "libprofile/sampling/shield.h"
+
+#include "arch/context.h"
+#include "libprofile/core/call.h"
+#include "libprofile/process/upkeep.h"
+#include "libprofile/sampling/capture.h"
+#include "libprofile/sampling/charge.h"
+#include "libprofile/signals/actions.h"
+
+enum { PAUSES_BEFORE_MOVING = 200, FIRST_REALTIME_SIGNAL = 32 };
+
+__thread bool shield_broke_call;
+bool shield_covers_stdio, shield_must_pause;
+
+struct shield_work {
+    struct thread *thread;
+    const void *call;
+    bool masked;
+    uint64_t now_ns;
+    struct unwind_registers registers;
+};
+
+/* The stack in the thread's frames is still that of the call. */
+static void end_real_time_call(struct thread *thread, uint64_t now_ns)
+{
+    uint64_t cpu_ns = now_ns >= thread->pace.due_ns ? pace_cpu_ns(thread) : thread->wait.cpu_ns;
+    charge_captured(thread, charge_end_wait(thread, now_ns, cpu_ns), false, now_ns);
+}
+
+static void clear_shield(struct thread_wait *wait)
+{
+    wait->call = NULL;
+    wait->masked = wait->paused = false;
+}
+
+void shield_settle(struct thread *thread, uint64_t now_ns)
+{
+    bool needs_arming = thread->wait.paused || now_ns >= thread->pace.expiry_ns;
+    end_real_time_call(thread, now_ns);
+    clear_shield(&thread->wait);
+    if (needs_arming && thread->pace.running)
+        pace_arm(thread, pace_clock_ns(thread, now_ns), now_ns);
+}
+
+static void raise_on_work_stack(void *argument)
+{
+    struct shield_work *work = argument;
+    struct thread *thread = work->thread;
+    struct thread_wait *wait = &thread->wait;
+    lock_take(&thread->lock);
+    if (wait->call)
+        shield_settle(thread, sys_now_ns());
+    wait->call = work->call;
+    wait->masked = work->masked;
+    wait->paused = !work->masked;
+    if (wait->paused)
+        pace_pause(thread);
+    if (library.clock == CLOCK_KIND_WALL && thread->pace.running) {
+        uint64_t now_ns = sys_now_ns(), cpu_ns = pace_cpu_ns(thread);
+        uint64_t earlier_ns = charge_end_wait(thread, now_ns, cpu_ns);
+        capture_stack(thread, &work->registers);
+        charge_captured(thread, earlier_ns + pace_advance(thread, now_ns), false, now_ns);
+        charge_begin_wait(thread, now_ns, cpu_ns);
+    }
+    lock_release(&thread->lock);
+}
+
+static bool can_mask(void)
+{
+    static uint32_t pauses;
+    if (actions_sampling_signal != actions_spare_signal && ++pauses > PAUSES_BEFORE_MOVING)
+        actions_move_to_spare();
+    return actions_sampling_signal == actions_spare_signal && actions_spare_signal >= FIRST_REALTIME_SIGNAL &&
+           !shield_must_pause;
+}
+
+struct shield shield_raise(const void *call, bool may_mask)
+{
+    struct thread *thread = thread_self;
+    if (!thread || library_is_unready_child())
+        return (struct shield){0};
+    struct shield_work work;
+    work.thread = thread;
+    work.call = call;
+    work.masked = can_mask() && may_mask;
+    signal_mask ours = MASK_OF(actions_spare_signal), before;
+    bool was_ours = thread->wait.masked;
+    if (work.masked && library.clock != CLOCK_KIND_WALL && !thread->wait.call) {
+        /* The common case at high rates: one system call. */
+        before = mask_change(SIG_BLOCK, ours);
+        thread->wait.call = call;
+        thread->wait.masked = true;
+    } else {
+        before = mask_block_all();
+        arch_registers_here(&work.registers);
+        arch_call_on_stack(raise_on_work_stack, &work, thread_work_stack(thread));
+        mask_restore(work.masked ? before | ours : was_ours ? before & ~ours : before);
+    }
+    return (struct shield){thread, work.masked && (was_ours || !(before & ours))};
+}
+
+static void lower_on_work_stack(void *argument)
+{
+    struct shield_work *work = argument;
+    struct thread *thread = work->thread;
+    lock_take(&thread->lock);
+    if (thread->wait.call && library.clock != CLOCK_KIND_WALL && thread->pace.running) {
+        /* A sample that fell due inside the call is the call's. */
+        uint64_t cpu_ns = pace_cpu_ns(thread), weight_ns = pace_advance(thread, cpu_ns);
+        if (weight_ns) {
+            capture_stack(thread, &work->registers);
+            charge_captured(thread, weight_ns, false, work->now_ns);
+        }
+        clear_shield(&thread->wait);
+        pace_arm(thread, cpu_ns, sys_now_ns());
+    } else if (thread->wait.call) {
+        shield_settle(thread, work->now_ns);
+    }
+    lock_release(&thread->lock);
+    upkeep_if_due(work->now_ns);
+}
+
+void shield_lower(struct shield shield)
+{
+    struct thread *thread = shield.thread;
+    if (!thread || thread != thread_self)
+        return;
+    struct shield_work work;
+    work.thread = thread;
+    work.now_ns = sys_now_ns();
+    signal_mask ours = shield.masked ? MASK_OF(actions_spare_signal) : 0;
+    if (thread->wait.masked && library.clock != CLOCK_KIND_WALL && work.now_ns < thread->pace.expiry_ns) {
+        clear_shield(&thread->wait);
+        SYS(rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
+        return;
+    }
+    int saved_errno = errno;
+    signal_mask before = mask_block_all();
+    work.now_ns = sys_now_ns();
+    arch_registers_here(&work.registers);
+    arch_call_on_stack(lower_on_work_stack, &work, thread_work_stack(thread));
+    mask_restore(before & ~ours);
+    errno = saved_errno;
+}
+
+void shield_abandon(void)
+{
+    struct thread *thread = thread_self;
+    if (thread && thread->wait.call && !library_is_unready_child())
+        shield_lower((struct shield){thread, thread->wait.masked});
+}

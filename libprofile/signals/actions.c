@@ -1,0 +1,299 @@
+#include "libprofile/signals/actions.h"
+
+#include <errno.h>
+
+#include "libprofile/core/call.h"
+#include "libprofile/core/real.h"
+#include "libprofile/threads/thread.h"
+#include "shared/base/say.h"
+
+enum { LAST_SIGNAL = 64, DEFAULT_SPARE_SIGNAL = 59 /* Java takes 62, and valgrind 64 */ };
+
+#define HARMLESS_SIGNALS                                                                            \
+    (MASK_OF(SIGCHLD) | MASK_OF(SIGCONT) | MASK_OF(SIGURG) | MASK_OF(SIGWINCH) | MASK_OF(SIGTSTP) | \
+     MASK_OF(SIGTTIN) | MASK_OF(SIGTTOU))
+#define OUT_OF_REACH (MASK_OF(SIGKILL) | MASK_OF(SIGSTOP) | MASK_OF(32) | MASK_OF(33) /* glibc's */)
+
+int actions_sampling_signal, actions_spare_signal = DEFAULT_SPARE_SIGNAL, actions_dump_signal;
+
+static struct {
+    struct lock lock;
+    signal_mask known;   /* `program` holds their disposition */
+    signal_mask claimed; /* ours whatever the program does */
+    signal_mask endings; /* ours while they would end the process */
+    signal_mask used;    /* by the program, as far as we have seen */
+    bool small_alternate;
+    struct sigaction program[LAST_SIGNAL + 1];
+} actions;
+
+static bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* abort resets a handler that returns, and so does SA_RESETHAND, both behind our back. */
+static bool can_end_unseen(int signal, const struct sigaction *action)
+{
+    return action->sa_handler == SIG_DFL ||
+           (has_handler(action) && (signal == SIGABRT || ((unsigned)action->sa_flags & SA_RESETHAND)));
+}
+
+/* What the kernel gets for a disposition of the program's. */
+static struct sigaction fit(int signal, const struct sigaction *program)
+{
+    struct sigaction action = *program;
+    signal_mask bit = MASK_OF(signal), spare = MASK_OF(actions_spare_signal);
+    /* The program's handlers are sampled like any code, unless their stack is too small for that. */
+    bool cramped = actions.small_alternate && (action.sa_flags & SA_ONSTACK);
+    mask_into_set(&action.sa_mask, (mask_from_set(&action.sa_mask) & ~spare) | (cramped ? spare : 0));
+    if (!(actions.claimed & bit) && !((actions.endings & bit) && can_end_unseen(signal, program)))
+        return action;
+    action.sa_sigaction = dispatch_signal;
+    action.sa_flags = (int)((unsigned)action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+    if (!has_handler(program) || signal == actions_sampling_signal || signal == actions_spare_signal) {
+        action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+        mask_into_set(&action.sa_mask, MASK_ALL);
+    }
+    return action;
+}
+
+/* The kernel has the last word, since glibc and raw system calls change dispositions without us. */
+static int read_program_action(int signal, struct sigaction *action)
+{
+    if (REAL(sigaction)(signal, NULL, action) != 0)
+        return -1;
+    const struct sigaction *kept = &actions.program[signal];
+    if (action->sa_sigaction == dispatch_signal)
+        *action = *kept;
+    else if ((actions.known & MASK_OF(signal)) && action->sa_handler == kept->sa_handler) {
+        signal_mask spare = MASK_OF(actions_spare_signal);
+        mask_into_set(&action->sa_mask,
+                      (mask_from_set(&action->sa_mask) & ~spare) | (mask_from_set(&kept->sa_mask) & spare));
+    }
+    return 0;
+}
+
+static int install(int signal, const struct sigaction *program)
+{
+    struct sigaction action = fit(signal, program);
+    if (REAL(sigaction)(signal, &action, NULL) != 0)
+        return -1;
+    actions.program[signal] = *program;
+    actions.known |= MASK_OF(signal);
+    return 0;
+}
+
+/* With the lock held, after a change in what `fit` does with these signals. */
+static void refit(signal_mask signals)
+{
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        struct sigaction program;
+        if ((signals & ~OUT_OF_REACH & MASK_OF(signal)) && read_program_action(signal, &program) == 0)
+            install(signal, &program);
+    }
+}
+
+static signal_mask enter(void)
+{
+    signal_mask mask = mask_block_all();
+    lock_take(&actions.lock);
+    return mask;
+}
+
+static void leave(signal_mask mask)
+{
+    lock_release(&actions.lock);
+    mask_restore(mask);
+}
+
+static void claim(int signal)
+{
+    actions.claimed |= MASK_OF(signal);
+    refit(MASK_OF(signal));
+}
+
+void actions_watch_dump_signal(int signal)
+{
+    signal_mask mask = enter();
+    if (signal > 0 && signal != actions_dump_signal)
+        claim(actions_dump_signal = signal);
+    leave(mask);
+}
+
+void actions_watch_for_sampling(void)
+{
+    static const int own_signals[] = {
+        [CLOCK_KIND_CPU] = SIGPROF, [CLOCK_KIND_USER] = SIGVTALRM, [CLOCK_KIND_WALL] = SIGALRM};
+    signal_mask mask = enter();
+    if (library.settings.signal)
+        actions_spare_signal = library.settings.signal;
+    else if (actions_spare_signal == actions_dump_signal)
+        actions_spare_signal--;
+    int signal = library.settings.signal ? library.settings.signal : own_signals[library.clock];
+    struct sigaction program;
+    if (((actions.used | mask) & MASK_OF(signal)) || actions.small_alternate ||
+        signal == actions_dump_signal || read_program_action(signal, &program) != 0 ||
+        program.sa_handler != SIG_DFL)
+        signal = actions_spare_signal;
+    claim(actions_sampling_signal = signal);
+    if (library.mode == MODE_BY_HAND && (library.settings.every_ns || library.settings.delay_ns))
+        claim(actions_spare_signal);
+    leave(mask & ~(library.settings.signal ? MASK_OF(signal) : 0));
+}
+
+void actions_watch_endings(void)
+{
+    signal_mask mask = enter();
+    /* The first process of a container is not ended by the signals that it does not handle. */
+    actions.endings = library.pid == 1 ? 0 : ~(HARMLESS_SIGNALS | OUT_OF_REACH);
+    refit(actions.endings);
+    leave(mask);
+}
+
+void actions_unwatch_all(void)
+{
+    signal_mask mask = enter(), watched = actions.claimed | actions.endings;
+    actions.claimed = actions.endings = 0;
+    actions_sampling_signal = actions_dump_signal = 0;
+    refit(watched);
+    leave(mask);
+}
+
+void actions_reset_after_fork(void)
+{
+    actions.lock = (struct lock){0};
+}
+
+static void move(void *unused)
+{
+    (void)unused;
+    lock_take(&actions.lock);
+    int old = actions_sampling_signal;
+    if (old && old != actions_spare_signal) {
+        claim(actions_sampling_signal = actions_spare_signal);
+        threads_each(pace_renew);
+        /* Ignoring a signal discards those that are pending, in every thread. */
+        struct sigaction program;
+        read_program_action(old, &program);
+        REAL(sigaction)(old, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        actions.claimed &= ~MASK_OF(old);
+        install(old, &program);
+        say_debug("samples now come by signal %d instead of %d", actions_spare_signal, old);
+    }
+    lock_release(&actions.lock);
+}
+
+void actions_move_to_spare(void)
+{
+    if (!library_is_other_process())
+        call_briefly(move, NULL);
+}
+
+void actions_note_use(signal_mask signals)
+{
+    int signal = actions_sampling_signal;
+    if (!signal)
+        __atomic_fetch_or(&actions.used, signals, __ATOMIC_RELAXED);
+    else if (UNLIKELY(signal != actions_spare_signal && (signals & MASK_OF(signal))))
+        actions_move_to_spare();
+}
+
+void actions_note_small_alternate_stack(void)
+{
+    if (actions.small_alternate || library_is_other_process())
+        return;
+    actions_move_to_spare();
+    signal_mask mask = enter();
+    actions.small_alternate = true;
+    refit(actions.known);
+    leave(mask);
+}
+
+bool actions_is_watched(int signal)
+{
+    return signal >= 1 && signal <= LAST_SIGNAL && ((actions.claimed | actions.endings) & MASK_OF(signal));
+}
+
+/* A vfork child shares our table with its parent, and has dispositions of its own. */
+static int change_in_child(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    struct sigaction before;
+    if (read_program_action(signal, &before) != 0 || (action && REAL(sigaction)(signal, action, NULL) != 0))
+        return -1;
+    if (old)
+        *old = before;
+    return 0;
+}
+
+int actions_change(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    real_prepare();
+    if (signal < 1 || signal > LAST_SIGNAL || (OUT_OF_REACH & MASK_OF(signal)))
+        return REAL(sigaction)(signal, action, old);
+    if (library_is_other_process())
+        return change_in_child(signal, action, old);
+    /* The program's pointers are followed with its own mask, so that a bad one faults as it would have. */
+    struct sigaction wanted = action ? *action : (struct sigaction){0}, before;
+    if (action)
+        actions_note_use(MASK_OF(signal) | (has_handler(&wanted) ? mask_from_set(&wanted.sa_mask) : 0));
+    signal_mask mask = enter();
+    int result = read_program_action(signal, &before);
+    if (result == 0 && action)
+        result = install(signal, &wanted);
+    leave(mask);
+    if (result == 0 && old)
+        *old = before;
+    return result;
+}
+
+struct sigaction actions_take_for_delivery(int signal)
+{
+    if (library_is_other_process())
+        return actions.program[signal];
+    signal_mask mask = enter();
+    struct sigaction program = actions.program[signal], reset = program;
+    reset.sa_handler = SIG_DFL;
+    if (has_handler(&program) && ((unsigned)program.sa_flags & SA_RESETHAND))
+        install(signal, &reset);
+    leave(mask);
+    return program;
+}
+
+void actions_set_kernel_default(int signal)
+{
+    RESOLVED(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
+signal_mask actions_ignore_for_exec(void)
+{
+    signal_mask ignored = 0;
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        struct sigaction program;
+        if ((actions.claimed & MASK_OF(signal)) && read_program_action(signal, &program) == 0 &&
+            program.sa_handler == SIG_IGN && REAL(sigaction)(signal, &program, NULL) == 0)
+            ignored |= MASK_OF(signal);
+    }
+    return ignored;
+}
+
+void actions_resume(signal_mask ignored)
+{
+    if (!ignored || library_is_other_process())
+        return;
+    int saved_errno = errno;
+    signal_mask mask = enter();
+    refit(ignored);
+    leave(mask);
+    errno = saved_errno;
+}
+
+bool actions_has_handler_among(signal_mask signals)
+{
+    /* Of the others we know too little, and take the careful view. */
+    if (signals & ~actions.claimed)
+        return true;
+    for (int signal = 1; signals; signal++, signals >>= 1)
+        if ((signals & 1) && has_handler(&actions.program[signal]))
+            return true;
+    return false;
+}

@@ -1,0 +1,49 @@
+/* Signal dispositions, as the program sees them and as the kernel has them.
+ *
+ * We *watch* a few signals: the one that brings samples, the one that asks for a report, and by hand those
+ * that would end the process. For these the kernel calls our dispatcher, and the program's disposition is
+ * kept here.
+ *
+ * Samples come by the clock's own signal (SIGPROF, SIGVTALRM, SIGALRM) until the program handles, blocks or
+ * waits for it. Then they move for good to a *spare* real-time signal, which the program cannot block. */
+#pragma once
+
+#include "libprofile/core/lock.h"
+
+extern int actions_sampling_signal; /* 0 before sampling has started */
+extern int actions_spare_signal;
+extern int actions_dump_signal; /* 0 if there is none */
+
+/* Not for handlers. */
+void actions_watch_dump_signal(int signal);
+void actions_watch_for_sampling(void);
+void actions_watch_endings(void);
+/* Gives the kernel the program's own dispositions. */
+void actions_unwatch_all(void);
+void actions_reset_after_fork(void);
+
+/* The program has shown that it has a use for these signals. From any context but our own handler's work. */
+void actions_note_use(signal_mask signals);
+void actions_move_to_spare(void);
+/* The program has an alternate stack with no room for our signal on top of one of its own. */
+void actions_note_small_alternate_stack(void);
+
+/* sigaction, as the program sees it. */
+int actions_change(int signal, const struct sigaction *action, struct sigaction *old);
+bool actions_is_watched(int signal);
+
+/* For the dispatcher: the program's disposition, which is reset if it asked for that. */
+struct sigaction actions_take_for_delivery(int signal);
+/* Whether any of these signals may run a handler of the program's. */
+bool actions_has_handler_among(signal_mask signals);
+/* Lets the signal do its default harm. */
+void actions_set_kernel_default(int signal);
+/* An exec keeps only what the kernel ignores. Returns the signals to give to actions_resume if it fails. */
+signal_mask actions_ignore_for_exec(void);
+void actions_resume(signal_mask ignored);
+
+/* The handler that the kernel calls for every watched signal. */
+void dispatch_signal(int signal, siginfo_t *info, void *context);
+/* Does what one of our signals asks, when the program's sigwait has taken it. Returns whether it was only
+ * ours. */
+bool dispatch_waited_signal(const siginfo_t *info);

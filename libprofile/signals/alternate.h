@@ -1,0 +1,9 @@
+/* Alternate signal stacks. A thread that has none gets ours, unseen, so that a signal needs no room on a
+ * small stack or a fiber's, and a stack overflow can still be reported. */
+#pragma once
+
+#include "libprofile/threads/thread.h"
+
+/* For the calling thread. */
+void alternate_install(struct thread *thread);
+void alternate_remove(struct thread *thread);

@@ -1,0 +1,80 @@
+/* Threads that no interposer saw: glibc's own workers, and those that were there before we were loaded. */
+#include <string.h>
+
+#include "libprofile/core/call.h"
+#include "libprofile/sampling/charge.h"
+#include "libprofile/threads/thread.h"
+#include "shared/base/format.h"
+#include "shared/base/text.h"
+
+/* Only glibc's threads have thread-local data, which the handler needs. They also all have this list. */
+static bool is_glibc_thread(int tid)
+{
+    void *head = NULL;
+    size_t size;
+    return SYS(get_robust_list, tid, &head, &size) == 0 && head;
+}
+
+static void consider(void *context, const char *entry)
+{
+    (void)context;
+    uint64_t tid;
+    if (!text_take_number(&entry, 10, &tid) || thread_find((int)tid) || SYS(gettid) == (long)tid)
+        return;
+    struct thread *thread = thread_allocate();
+    if (!thread)
+        return;
+    char path[64];
+    format_string(path, sizeof path, "/proc/self/task/%d/comm", (int)tid);
+    sys_read_file(path, thread->name, sizeof thread->name);
+    thread->name[strcspn(thread->name, "\n")] = '\0';
+    thread->origin = THREAD_FOUND;
+    thread->excluded = !is_glibc_thread((int)tid);
+    thread_link(thread, (int)tid);
+    threads.found_count++;
+    if (library.sampling)
+        pace_start(thread);
+}
+
+static void list_tasks(void *unused)
+{
+    sys_list_folder("/proc/self/task", consider, unused);
+}
+
+/* Time that a found thread spends with our signal blocked can only be counted. */
+static void look_after_found(void)
+{
+    for (struct thread *thread = threads.first, *next; thread && threads.found_count; thread = next) {
+        next = thread->next;
+        if (thread->origin != THREAD_OWN && SYS(tgkill, library.pid, thread->tid, 0) != 0) {
+            thread_discard(thread);
+        } else if (thread->origin == THREAD_FOUND) {
+            lock_take(&thread->lock);
+            charge_remainder(thread);
+            lock_release(&thread->lock);
+        }
+    }
+}
+
+void threads_discover(void)
+{
+    lock_take(&threads.lock);
+    look_after_found();
+    /* The folder's link count is the number of threads plus two, and needs no descriptor. */
+    struct file_status tasks;
+    if (sys_stat("/proc/self/task", &tasks) == 0 && tasks.links > threads.count + threads.starting + 2) {
+        library.has_had_threads = true;
+        call_with_descriptors(list_tasks, NULL);
+    }
+    lock_release(&threads.lock);
+}
+
+struct thread *thread_claim_found(void)
+{
+    lock_take(&threads.lock);
+    struct thread *thread = threads.found_count ? thread_find((int)SYS(gettid)) : NULL;
+    if (thread)
+        thread->origin = THREAD_REACHED;
+    lock_release(&threads.lock);
+    return thread_self = thread;
+}

@@ -1,0 +1,85 @@
+/* A thread's entry and exit. */
+#include <errno.h>
+
+#include "libprofile/core/call.h"
+#include "libprofile/signals/actions.h"
+#include "libprofile/signals/alternate.h"
+#include "libprofile/signals/masks.h"
+#include "libprofile/threads/thread.h"
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void discard_self(void *thread)
+{
+    /* Nobody can take the struct, and with it this stack, until the caller releases the list. */
+    thread_refresh_own_name(thread);
+    thread_discard(thread);
+}
+
+static void leave(void *round)
+{
+    /* The program's own destructors run in the first round, and deserve their samples. */
+    if (round == &exit_key && pthread_setspecific(exit_key, &has_exit_key) == 0)
+        return;
+    struct thread *thread = thread_self;
+    if (!thread || library_is_unready_child())
+        return;
+    signal_mask mask = mask_block_all();
+    alternate_remove(thread);
+    thread_self = NULL;
+    lock_take(&threads.lock);
+    arch_call_on_stack(discard_self, thread, thread_work_stack(thread));
+    lock_release(&threads.lock);
+    mask_restore(mask);
+}
+
+static void make_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, leave) == 0;
+}
+
+static struct thread *enlist(struct thread *prepared)
+{
+    int tid = (int)SYS(gettid);
+    lock_take(&threads.lock);
+    struct thread *thread = prepared ? prepared : thread_allocate();
+    /* The search is needed only if a look at /proc can have seen this thread before it got here. */
+    struct thread *found = threads.found_count ? thread_find(tid) : NULL;
+    if (found)
+        thread_discard(found);
+    threads.starting -= prepared != NULL;
+    if (thread) {
+        thread->handle = pthread_self();
+        thread_link(thread, tid);
+        thread_refresh_own_name(thread);
+        if (library.sampling)
+            pace_start(thread);
+    }
+    thread_self = thread;
+    lock_release(&threads.lock);
+    return thread;
+}
+
+void thread_enter(struct thread *prepared, const void *root)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int saved_errno = errno;
+    pthread_once(&once, make_exit_key);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, &exit_key);
+    actions_note_use(mask_change(SIG_BLOCK, 0));
+    signal_mask mask = masks_adopt(mask_block_all(), prepared && prepared->mask_differs);
+    struct thread *thread = thread_self;
+    if (!thread || thread->origin != THREAD_OWN)
+        thread = enlist(prepared);
+    if (thread && root) {
+        thread->root = (uintptr_t)root;
+        thread->stack_low = thread->root & ~(uint64_t)(SMALLEST_PAGE - 1);
+        thread->stack_high = thread->stack_low + SMALLEST_PAGE;
+    }
+    if (thread)
+        alternate_install(thread);
+    mask_restore(mask);
+    errno = saved_errno;
+}

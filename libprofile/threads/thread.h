@@ -1,0 +1,113 @@
+/* What the library keeps for each thread, and the list of them all. */
+#pragma once
+
+#include <pthread.h>
+
+#include "libprofile/core/library.h"
+#include "libprofile/core/lock.h"
+#include "libprofile/sampling/pace.h"
+
+/* All of it is address space that costs nothing until it is touched. The alternate stack is large since the
+ * program's own SA_ONSTACK handlers run there too, in threads that have none of their own. */
+enum {
+    THREAD_WORK_STACK_SIZE = 64 << 10,
+    THREAD_ALTERNATE_STACK_SIZE = 256 << 10,
+    THREAD_EXEC_SIZE = 64 << 10
+};
+
+/* A wait that is under way. Real time publishes its stack, so that a report can charge it before it ends. */
+struct thread_wait {
+    const void *call;          /* the interposed function that it is in, or NULL */
+    bool masked, paused;       /* which shield is up */
+    uint32_t tally;            /* published; or 0 */
+    uint32_t record;           /* in the recording; it stays with this struct from thread to thread */
+    uint64_t since_ns, cpu_ns; /* when the thread's CPU clock was last read, and what it said */
+    uint64_t idle_since_ns;
+};
+
+struct thread {
+    /* Held by the thread while it takes a sample, and by others to reach into it. Take the list's lock first.
+     */
+    struct lock lock;
+    int tid;
+    struct pace pace;
+    struct thread_wait wait;
+    uint32_t record; /* in the recording; 0 until it is needed */
+    uint32_t samples;
+    uint64_t stack_low, stack_high; /* known to be readable */
+    bool stack_floor_found;
+    uint64_t root; /* the frame from which its start routine was called */
+    size_t depth;  /* of the last stack in `frames` */
+    bool whole;
+    uint64_t python_state;
+
+    enum { THREAD_OWN, THREAD_FOUND, THREAD_REACHED } origin; /* the last two were seen in /proc */
+    bool counted_unsampled, excluded;
+    pthread_t handle;
+    void *start_routine, *argument;
+    bool mask_differs;          /* its creator's, see signals/masks.c */
+    stack_t hidden_alternate;   /* one of the program's that is too small for any signal */
+    uint32_t exec_scratch_used; /* and so to be cleared; it stays from thread to thread */
+    char name[RECORDING_NAME_SIZE];
+    struct thread *next, **link;
+};
+
+/* A thread's memory. The busy ends of its parts lie side by side, so that few pages are touched. */
+struct thread_memory {
+    char exec_scratch[THREAD_EXEC_SIZE];
+    uint64_t stack_pointers[RECORDING_MAX_DEPTH];
+    char alternate_stack[THREAD_ALTERNATE_STACK_SIZE];
+    char work_stack[THREAD_WORK_STACK_SIZE];
+    _Alignas(64) struct thread thread;
+    uint64_t frames[RECORDING_MAX_DEPTH];
+};
+
+static inline struct thread_memory *thread_memory(struct thread *thread)
+{
+    return CONTAINER_OF(thread, struct thread_memory, thread);
+}
+
+static inline void *thread_work_stack(struct thread *thread)
+{
+    return thread_memory(thread)->work_stack + THREAD_WORK_STACK_SIZE;
+}
+
+/* NULL before the thread has entered and after it has left. */
+extern __thread struct thread *thread_self;
+
+struct thread_list {
+    struct lock lock;
+    struct thread *first, *unused;
+    uint32_t count;
+    uint32_t found_count; /* of those that were seen in /proc */
+    uint32_t starting;    /* created through us, and not yet on the list */
+};
+
+extern struct thread_list threads;
+
+/* Unless they say otherwise, these need every signal blocked. */
+
+/* With the list's lock held. The first gives NULL if there is no memory. */
+struct thread *thread_allocate(void);
+void thread_link(struct thread *thread, int tid);
+struct thread *thread_find(int tid);
+/* Charges what the thread is owed, and ends its timers; `thread` need not be on the list. */
+void thread_discard(struct thread *thread);
+
+/* Makes the calling thread known, with or without a struct made ready by its creator, and samples it if
+ * sampling is on. It blocks signals itself, but is not for signal handlers. */
+void thread_enter(struct thread *prepared, const void *root);
+/* Calls the function on each thread, with its lock held. */
+void threads_each(void (*function)(struct thread *thread));
+/* In a forked child, where the caller is the only thread. */
+void threads_reset_after_fork(void);
+
+/* With its lock held: its record in the recording, and a new look at its name. */
+uint32_t thread_record(struct thread *thread);
+void thread_set_name(struct thread *thread, const char *name);
+void thread_refresh_own_name(struct thread *thread);
+
+/* Finds threads that were made behind our back, and forgets those of them that have ended. */
+void threads_discover(void);
+/* From the handler, in a thread that has no thread_self. NULL unless it is one that was found. */
+struct thread *thread_claim_found(void);

@@ -1,0 +1,5 @@
+# What the library's build has beyond the rest.
+
+$(BUILD)/libprofile/interpose/tail_calls.o: OBJECT_FLAGS += -O2 -foptimize-sibling-calls
+# A frame-pointer walk must get through the frames that we put under main and each thread.
+$(BUILD)/libprofile/entry/main.o $(BUILD)/libprofile/interpose/threads.o: OBJECT_FLAGS += -fno-omit-frame-pointer
