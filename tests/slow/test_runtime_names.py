@@ -1,0 +1,53 @@
+"""Names from other languages' real compilers and runtimes."""
+
+import re
+from pathlib import Path
+
+from support import PROGRAMS, Stacks, TestCase
+
+JAVASCRIPT = """
+function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+while (process.cpuUsage().user < 1e6) fib(25);
+"""
+JAVA = """
+public class Hot {
+    static long fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+    public static void main(String[] arguments) {
+        long sum = 0;
+        for (int i = 0; i < 40; i++) sum += fib(35);
+        System.out.println(sum);
+    }
+}
+"""
+
+
+class Runtimes(TestCase):
+    def profile_with_map(self, *command):
+        done = self.prof("-u", 4000, "-o", "out.folded", *command)
+        Path("/tmp/perf-{}.map".format(re.search(r"prof pid = (\d+)", done.stderr)[1])).unlink()
+        return Stacks.read(self.folder / "out.folded")
+
+    def test_node_with_a_perf_map(self):
+        (self.folder / "hot.js").write_text(JAVASCRIPT)
+        stacks = self.profile_with_map("node", "--perf-basic-prof", "hot.js")
+        self.assertGreater(stacks.self_share(f"fib {self.folder}/hot.js:2*"), 60, stacks)
+
+    def test_node_without_one_gets_advice(self):
+        report = self.prof("-u", 4000, "-o", "--", "-o", "out.folded", "node", "-e", JAVASCRIPT).stderr
+        self.assertGreater(Stacks.read(self.folder / "out.folded").self_share("[jit]"), 60)
+        self.assertIn("--perf-basic-prof", report)
+
+    def test_java(self):
+        (self.folder / "Hot.java").write_text(JAVA)
+        self.run_command(["javac", "Hot.java"])
+        stacks = self.profile_with_map("java", "-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
+                                       "-XX:+DumpPerfMapAtExit", "Hot")
+        self.assertGreater(stacks.self_share("Hot.fib"), 60, stacks)
+
+    def test_rust(self):
+        for flags, types in ([], "*"), (["-Csymbol-mangling-version=v0"], "::<u32>"):
+            with self.subTest(flags):
+                self.run_command(["rustc", "-O", *flags, PROGRAMS / "named.rs"])
+                stacks = self.folded("-u", 4000, "./named")
+                chain = f"<named::Grid as named::Draw>::draw;named::shapes::fill{types}"
+                self.assert_at_least(stacks, chain, 80)
