@@ -15,11 +15,11 @@ struct known_code {
     uint64_t born_ns, trusted_until_ns;
 };
 
-void labels_init(struct labels *labels, struct python_runtime *runtime, struct recording *recording,
-                 struct python_remote *remote, struct arena *arena)
+void labels_init(struct labels *labels, struct python_runtime *runtime, struct recording *recording, int pid,
+                 struct arena *arena)
 {
     *labels = (struct labels){.runtime = runtime, .recording = recording};
-    mirror_init(&labels->mirror, remote, arena);
+    mirror_init(&labels->mirror, pid, arena);
 }
 
 void labels_free(struct labels *labels)

@@ -32,8 +32,8 @@ enum labels_outcome {
 };
 
 /* `arena` must outlive it. */
-void labels_init(struct labels *labels, struct python_runtime *runtime, struct recording *recording,
-                 struct python_remote *remote, struct arena *arena);
+void labels_init(struct labels *labels, struct python_runtime *runtime, struct recording *recording, int pid,
+                 struct arena *arena);
 void labels_free(struct labels *labels);
 enum labels_outcome labels_find(struct labels *labels, const struct snapshot *snapshot, uint64_t now_ns,
                                 struct labelled_stack *stack);

@@ -24,17 +24,17 @@ static uint64_t image_with_code(const char *line, unsigned long long *start, uns
     return access[2] == 'x' && this_inode == *inode ? *start : 0;
 }
 
-enum python_finding python_locate(struct python_runtime *runtime, struct python_remote *remote)
+enum python_finding python_locate(struct python_runtime *runtime, int pid)
 {
     struct arena arena = {0};
     struct mirror mirror;
-    mirror_init(&mirror, remote, &arena);
+    mirror_init(&mirror, pid, &arena);
     enum python_finding finding = PYTHON_ABSENT;
     unsigned long long start = 0, inode = 0;
     char *maps, *rest;
     size_t size;
-    if (arena_read_file(&arena, arena_format(&arena, "/proc/%d/maps", remote->pid), LARGEST_MAPS, &maps,
-                        &size) == 0) {
+    if (arena_read_file(&arena, arena_format(&arena, "/proc/%d/maps", pid), LARGEST_MAPS, &maps, &size) ==
+        0) {
         for (char *line = strtok_r(maps, "\n", &rest); line && !finding; line = strtok_r(NULL, "\n", &rest)) {
             uint64_t image = image_with_code(line, &start, &inode);
             finding = image ? python_runtime_find(runtime, &mirror.memory, image) : PYTHON_ABSENT;

@@ -56,7 +56,7 @@ static struct mirror_span *find_span(struct mirror *mirror, uint64_t page)
 static void fetch_on_the_spot(struct mirror *mirror, struct mirror_span *span)
 {
     struct python_transfer transfer;
-    python_transfer_start(&transfer, mirror->remote);
+    python_transfer_start(&transfer, mirror->pid);
     python_transfer_add(&transfer, span->page * SMALLEST_PAGE, span->bytes, SMALLEST_PAGE, &span->failed);
     python_transfer_finish(&transfer);
     span->held = (struct range){0, SMALLEST_PAGE};
@@ -88,9 +88,9 @@ static bool read_mirror(struct python_memory *memory, uint64_t address, void *by
     return true;
 }
 
-void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena)
+void mirror_init(struct mirror *mirror, int pid, struct arena *arena)
 {
-    *mirror = (struct mirror){.memory.read = read_mirror, .remote = remote, .arena = arena};
+    *mirror = (struct mirror){.memory.read = read_mirror, .pid = pid, .arena = arena};
 }
 
 /* Returns whether the span is still wanted. */
@@ -141,7 +141,7 @@ void mirror_renew(struct mirror *mirror, struct python_transfer *transfer)
 void mirror_refresh(struct mirror *mirror)
 {
     struct python_transfer transfer;
-    python_transfer_start(&transfer, mirror->remote);
+    python_transfer_start(&transfer, mirror->pid);
     mirror_renew(mirror, &transfer);
     python_transfer_finish(&transfer);
 }

@@ -2,7 +2,7 @@
  * call a step; but the next walk will go much where the last one went, so all of that is fetched in one. */
 #pragma once
 
-#include "launcher/python/remote.h"
+#include "launcher/python/transfer.h"
 #include "shared/base/arena.h"
 #include "shared/python/memory.h"
 
@@ -11,7 +11,7 @@ struct mirror {
     struct python_memory memory;
     bool missed; /* since the last mirror_renew, something was fetched on the spot */
 
-    struct python_remote *remote;
+    int pid;
     struct arena *arena;
     VECTOR(struct mirror_span) spans;
     uint32_t in_use; /* the rest keep their buffers, for later */
@@ -19,7 +19,7 @@ struct mirror {
     uint16_t hints[128]; /* by page: where its span may be */
 };
 
-void mirror_init(struct mirror *mirror, struct python_remote *remote, struct arena *arena);
+void mirror_init(struct mirror *mirror, int pid, struct arena *arena);
 /* Drops what it holds and has the transfer fetch it anew. Finish that before the next read. */
 void mirror_renew(struct mirror *mirror, struct python_transfer *transfer);
 /* The same, in a transfer of its own. */

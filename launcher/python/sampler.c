@@ -1,14 +1,12 @@
 /* The Python sampler's schedule, and the tree of processes that it follows. */
 #include "launcher/python/sampler.h"
 
-#include <errno.h>
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "launcher/outside/attach.h"
 #include "launcher/python/target.h"
 #include "shared/base/say.h"
-#include "shared/base/sys.h"
-#include "shared/base/text.h"
 
 #define SPIN_NS (20 * NS_PER_US)  /* a shorter sleep would overshoot */
 #define LONGEST_TURN_NS NS_PER_MS /* before the session gets to look at signals and limits */
@@ -30,60 +28,34 @@ static uint64_t clock_ns(void)
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-/* Returns 0 or a negative errno. */
-static int follow(struct session *session, int pid)
+static void follow(void *session, int pid)
 {
     struct target **link = &state.targets;
-    while (*link && (*link)->remote.pid != pid)
+    while (*link && (*link)->pid != pid)
         link = &(*link)->next;
-    int error = 0;
     if (!*link)
-        *link = target_open(session, pid, &error);
-    return error;
+        *link = target_open(session, pid);
 }
 
-struct family {
-    struct session *session;
-    struct arena arena;
-    int pid;
-};
-
-static void follow_children_of_thread(void *context, const char *tid)
+static void follow_children(void *context, int tid)
 {
-    struct family *family = context;
-    const char *path = arena_format(&family->arena, "/proc/%d/task/%s/children", family->pid, tid);
-    char text[8192];
-    const char *next = text;
-    if (sys_read_file(path, text, sizeof text) <= 0)
-        return;
-    for (uint64_t pid; text_take_number(&next, 10, &pid) && *next++ == ' ';)
-        follow(family->session, (int)pid);
+    const struct target *target = context;
+    remote_list_children(target->pid, tid, follow, target->session);
 }
 
-static void follow_children(struct session *session, int pid)
-{
-    struct family family = {.session = session, .pid = pid};
-    sys_list_folder(arena_format(&family.arena, "/proc/%d/task", pid), follow_children_of_thread, &family);
-    arena_free(&family.arena);
-}
-
-/* After an exec the process goes on as a new target. */
+/* After an exec the process goes on as a new target, as soon as it can be read again. */
 static void drop_ended_images(struct session *session)
 {
     for (struct target **link = &state.targets, *target; (target = *link);) {
-        if (!python_remote_is_gone(&target->remote)) {
+        bool current = remote_image_is_current(target->pid, &target->image);
+        struct target *successor = current ? NULL : target_open(session, target->pid);
+        if (current || (!successor && remote_is_alive(target->pid))) {
             link = &target->next;
             continue;
         }
-        int error;
-        struct target *successor = target_open(session, target->remote.pid, &error);
-        if (successor && python_remote_is_gone(&successor->remote)) {
-            target_close(successor);
-            successor = NULL;
-        }
         if (successor)
             successor->next = target->next;
-        else if (target->remote.pid == session->pid && !session->command)
+        else if (target->pid == session->pid && !session->command)
             session->target_gone = true;
         *link = successor ? successor : target->next;
         target_close(target);
@@ -108,7 +80,7 @@ static void survey(struct session *session, uint64_t now_ns)
             state.told_unsupported = true;
         }
         if (!session->settings->no_children)
-            follow_children(session, target->remote.pid);
+            remote_list_threads(target->pid, follow_children, target);
     }
     /* The usual cost is slow to rise: one survey that finds a process, or is preempted, must not put off the
      * next. */
@@ -166,13 +138,11 @@ static const char *begin(struct session *session)
         return "the python sampler cannot tell user time from system time; use -0 or -2";
     if (session->settings->python == PYTHON_OFF)
         return "the python sampler has nothing to show with --python off";
-    int error = follow(session, session->pid);
-    if (error == -ENOENT || error == -ESRCH)
-        return "there is no such process";
-    if (error)
-        return arena_format(&session->arena,
-                            "its memory cannot be read: %s; that takes the same rights as ptrace",
-                            sys_error_text(error));
+    follow(session, session->pid);
+    if (!state.targets) {
+        const char *cause = attach_why_not_ptrace(&session->arena, session->pid);
+        return cause ? cause : "its memory cannot be read";
+    }
     prctl(PR_SET_TIMERSLACK, 1L);
     if (session->command)
         return NULL;

@@ -1,17 +1,17 @@
 #include "launcher/python/snapshot.h"
 
-void snapshot_source_init(struct snapshot_source *source, struct python_remote *remote, struct arena *arena)
+void snapshot_source_init(struct snapshot_source *source, int pid, struct arena *arena)
 {
     *source = (struct snapshot_source){0};
-    mirror_init(&source->before, remote, arena);
-    mirror_init(&source->head, remote, arena);
-    mirror_init(&source->after, remote, arena);
+    mirror_init(&source->before, pid, arena);
+    mirror_init(&source->head, pid, arena);
+    mirror_init(&source->after, pid, arena);
 }
 
 static void fetch(struct snapshot_source *source)
 {
     struct python_transfer transfer;
-    python_transfer_start(&transfer, source->head.remote);
+    python_transfer_start(&transfer, source->head.pid);
     mirror_renew(&source->before, &transfer);
     mirror_renew(&source->head, &transfer);
     mirror_renew(&source->after, &transfer);

@@ -31,7 +31,7 @@ struct snapshot {
     struct python_frame frames[RECORDING_MAX_DEPTH]; /* innermost first */
 };
 
-void snapshot_source_init(struct snapshot_source *source, struct python_remote *remote, struct arena *arena);
+void snapshot_source_init(struct snapshot_source *source, int pid, struct arena *arena);
 /* With `needs_gil`, a thread that lacks it counts as empty. */
 enum snapshot_outcome snapshot_take(struct snapshot *snapshot, struct snapshot_source *source,
                                     const struct python_runtime *runtime, bool needs_gil);

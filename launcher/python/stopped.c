@@ -22,13 +22,8 @@ static bool shows_new_module(struct python_stopped *python, const struct unwind_
 
 static void search(struct python_stopped *python)
 {
-    if (python_remote_open(&python->remote, python->pid) == 0)
-        python->finding = python_locate(&python->runtime, &python->remote);
-    if (python->finding == PYTHON_FOUND) {
-        mirror_init(&python->mirror, &python->remote, &python->arena);
-        return;
-    }
-    python_remote_close(&python->remote);
+    python->finding = python_locate(&python->runtime, python->pid);
+    mirror_init(&python->mirror, python->pid, &python->arena);
     if (python->finding == PYTHON_UNSUPPORTED)
         python_note_unsupported(&python->runtime, python->recording);
 }
@@ -62,19 +57,13 @@ void python_stopped_merge(struct python_stopped *python, int tid, struct unwind_
 
 void python_stopped_free(struct python_stopped *python)
 {
-    if (python->finding == PYTHON_FOUND) {
-        python_remote_close(&python->remote);
-        python_runtime_free(&python->runtime);
-    }
+    python_runtime_free(&python->runtime);
     arena_free(&python->arena);
     *python = (struct python_stopped){0};
 }
 
 bool python_runs_in(int pid)
 {
-    struct python_remote remote;
     struct python_runtime runtime;
-    bool found = python_remote_open(&remote, pid) == 0 && python_locate(&runtime, &remote) == PYTHON_FOUND;
-    python_remote_close(&remote);
-    return found;
+    return python_locate(&runtime, pid) == PYTHON_FOUND;
 }

@@ -12,7 +12,6 @@ struct python_stopped {
     struct recording *recording;
 
     struct arena arena;
-    struct python_remote remote;
     struct mirror mirror;
     enum python_finding finding;
     struct python_runtime runtime;

@@ -1,26 +1,23 @@
 #include "launcher/python/target.h"
 
 #include <limits.h>
-#include <stdlib.h>
 
 #include "launcher/fail.h"
 #include "launcher/python/locate.h"
-#include "shared/base/format.h"
-#include "shared/base/sys.h"
 
 /* A program that has run long without an interpreter is less likely to load one the next moment. */
 #define LONGEST_SEARCH_PERIOD_NS (NS_PER_S / 4)
 enum { AGE_PER_SEARCH_PERIOD = 8 };
 
-struct target *target_open(struct session *session, int pid, int *error)
+struct target *target_open(struct session *session, int pid)
 {
-    struct python_remote remote;
-    if ((*error = python_remote_open(&remote, pid)))
+    struct remote_image image;
+    if (!remote_image_read(pid, &image))
         return NULL;
     struct arena arena = {0};
     struct target *target = ARENA_NEW(&arena, struct target, 1);
-    *target =
-        (struct target){.session = session, .arena = arena, .remote = remote, .opened_ns = sys_now_ns()};
+    *target = (struct target){
+        .session = session, .arena = arena, .pid = pid, .image = image, .opened_ns = sys_now_ns()};
     return target;
 }
 
@@ -43,35 +40,33 @@ void target_close(struct target *target)
         recording_free(&target->recording);
         python_runtime_free(&target->runtime);
     }
-    python_remote_close(&target->remote);
     struct arena arena = target->arena;
     arena_free(&arena);
 }
 
 static void start_recording(struct target *target)
 {
-    int pid = target->remote.pid;
+    int pid = target->pid;
     struct recording_plan plan = session_recording_plan(target->session, SAMPLER_PYTHON);
     void *memory = sys_map_anonymous(recording_size(&plan));
     if (!memory || !recording_init(&target->recording, memory, &plan))
         fail("out of memory");
     struct proc_status status = {0};
-    char link[32], executable[PATH_MAX] = "";
-    format_string(link, sizeof link, "/proc/%d/exe", pid);
-    sys_read_link(link, executable, sizeof executable);
+    char executable[PATH_MAX] = "";
+    sys_read_link(REMOTE_PATH(pid, "exe"), executable, sizeof executable);
     proc_read_status(pid, 0, &status);
     target->process =
         recording_add_process(&target->recording, pid, status.parent_pid, status.name, executable);
     window_add_source(&target->session->window, &target->source, memory, recording_size(&plan), pid);
-    mirror_init(&target->states, &target->remote, &target->arena);
-    labels_init(&target->labels, &target->runtime, &target->recording, &target->remote, &target->arena);
+    mirror_init(&target->states, target->pid, &target->arena);
+    labels_init(&target->labels, &target->runtime, &target->recording, target->pid, &target->arena);
 }
 
 static void search(struct target *target, uint64_t now_ns)
 {
     uint64_t age_ns = now_ns - MIN_OF(target->opened_ns, now_ns);
     target->next_search_ns = now_ns + MIN_OF(age_ns / AGE_PER_SEARCH_PERIOD, LONGEST_SEARCH_PERIOD_NS);
-    target->finding = python_locate(&target->runtime, &target->remote);
+    target->finding = python_locate(&target->runtime, target->pid);
     if (target->finding == PYTHON_FOUND)
         start_recording(target);
 }
@@ -84,10 +79,9 @@ struct listing {
     uint64_t now_ns;
 };
 
-static void see_thread(void *context, const char *name)
+static void see_thread(void *context, int tid)
 {
     struct listing *listing = context;
-    int tid = (int)strtol(name, NULL, 10);
     struct target_thread **link = listing->place;
     while (*link && (*link)->activity.tid != tid)
         link = &(*link)->next;
@@ -96,8 +90,8 @@ static void see_thread(void *context, const char *name)
         struct target_thread *thread = *link = ARENA_NEW(&arena, struct target_thread, 1);
         thread->arena = arena;
         thread->sampled_ns = listing->now_ns;
-        activity_open(&thread->activity, listing->target->remote.pid, tid);
-        snapshot_source_init(&thread->source, &listing->target->remote, &thread->arena);
+        activity_open(&thread->activity, listing->target->pid, tid);
+        snapshot_source_init(&thread->source, listing->target->pid, &thread->arena);
     }
     (*link)->listed = true;
     listing->place = &(*link)->next;
@@ -107,7 +101,7 @@ static void find_state(struct target *target, struct target_thread *thread)
 {
     struct snapshot_source *source = &thread->source;
     if (!source->state && !source->key.pthread_low)
-        source->key = python_key_of_thread(target->remote.pid, thread->activity.tid);
+        source->key = python_key_of_thread(target->pid, thread->activity.tid);
     /* One that has no frames just now keeps the state that it had: it may be between two calls from C. */
     uint64_t states[PYTHON_MOST_STATES];
     if (python_find_states(&target->runtime, &target->states.memory, source->key, &source->state, states))
@@ -116,9 +110,7 @@ static void find_state(struct target *target, struct target_thread *thread)
 
 static void list_threads(struct target *target, uint64_t now_ns)
 {
-    char path[32];
-    format_string(path, sizeof path, "/proc/%d/task", target->remote.pid);
-    sys_list_folder(path, see_thread, &(struct listing){target, &target->threads, now_ns});
+    remote_list_threads(target->pid, see_thread, &(struct listing){target, &target->threads, now_ns});
     mirror_refresh(&target->states);
     for (struct target_thread **link = &target->threads, *thread; (thread = *link);) {
         if (thread->listed) {

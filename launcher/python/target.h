@@ -2,6 +2,7 @@
  * recording. */
 #pragma once
 
+#include "launcher/outside/remote.h"
 #include "launcher/python/activity.h"
 #include "launcher/python/labels.h"
 #include "launcher/run/session.h"
@@ -22,7 +23,8 @@ struct target {
     struct target *next;
     struct session *session;
     struct arena arena;
-    struct python_remote remote;
+    int pid;
+    struct remote_image image;
     uint64_t opened_ns, next_search_ns;
 
     enum python_finding finding;
@@ -36,8 +38,8 @@ struct target {
     struct target_thread *threads;
 };
 
-/* NULL, with a negative errno in `error`, if its memory may not be read. */
-struct target *target_open(struct session *session, int pid, int *error);
+/* NULL if its memory cannot be read. */
+struct target *target_open(struct session *session, int pid);
 void target_close(struct target *target);
 /* Looks for the interpreter, or else for threads that have come and gone. */
 void target_survey(struct target *target, uint64_t now_ns);
