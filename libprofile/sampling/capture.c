@@ -2,6 +2,7 @@
 
 #include "arch/abi.h"
 #include "libprofile/sampling/modules.h"
+#include "libprofile/sampling/python_frames.h"
 
 /* A stack pointer further below the thread's known stack than this is on another stack. */
 enum { LONGEST_DESCENT = 16 << 20 };
@@ -89,8 +90,12 @@ void capture_stack(struct thread *thread, const struct unwind_registers *registe
     show_range(&own.stack, thread->stack_low, thread->stack_high);
 
     struct unwind_result result = {.frames = thread_memory(thread)->frames, .capacity = RECORDING_MAX_DEPTH};
+    if (ATOMIC_LOAD(&python_frames_runtime))
+        result.stack_pointers = thread_memory(thread)->stack_pointers;
     unwind_walk(&modules_space, registers, &own.stack, &result);
     result.depth = hide_own_frames(thread, &result);
+    if (result.stack_pointers)
+        python_frames_merge(thread, &result);
     thread->depth = result.depth;
     thread->whole = result.whole;
 }

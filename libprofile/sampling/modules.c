@@ -6,6 +6,7 @@
 #include "arch/abi.h"
 #include "libprofile/core/library.h"
 #include "libprofile/core/lock.h"
+#include "libprofile/sampling/python_frames.h"
 #include "shared/base/format.h"
 #include "shared/base/hash.h"
 #include "shared/base/text.h"
@@ -94,6 +95,7 @@ static struct module *create(const struct elf_image *image, uint64_t start, cons
     module->next = modules.newest;
     ATOMIC_STORE(&modules.newest, module);
     ATOMIC_STORE(&modules_changed, true);
+    python_frames_see_module(start);
     return module;
 }
 

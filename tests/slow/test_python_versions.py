@@ -1,0 +1,66 @@
+"""Every supported version of Python, from conda-forge."""
+
+import functools
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+import python_support
+import support
+
+VERSIONS = "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"
+SCENES = python_support.SCRIPTS / "scenes.py"
+NO_MICROMAMBA = 3
+
+
+@functools.cache
+def install(*versions):
+    command = [support.ROOT / "scripts/install-pythons", *versions]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode == NO_MICROMAMBA:
+        raise unittest.SkipTest(done.stderr.strip())
+    if done.returncode:
+        raise AssertionError(f"cannot install Python {' '.join(versions)}\n{done.stderr}")
+    return Path(done.stdout.strip())
+
+
+class Version(support.TestCase):
+    @property
+    def python(self):
+        return install(self.version) / self.version / "bin/python3"
+
+
+class Others(support.TestCase):
+    def test_tables_are_those_of_the_headers(self):
+        generator = support.ROOT / "scripts/python_offsets.py"
+        done = self.run_command([sys.executable, generator, install(*VERSIONS)])
+        self.assertEqual(done.stdout, (support.ROOT / "shared/python/tables.c").read_text())
+
+    def test_subinterpreter_lies_inside_its_caller(self):
+        stacks = self.folded("-u", 1000, install("3.14") / "3.14/bin/python3", SCENES, "subinterpreter")
+        self.assert_at_least(stacks, "subinterpreter (scenes.py);inside (<script>)", 50)
+
+    def test_shared_libraries(self):
+        host = support.compile_program("python_host.c", "-DLOAD_LATE", "-ldl")
+        for version in "3.9", "3.12", "3.14t":
+            home = install(version) / version
+            library = home / f"lib/libpython{version}.so"
+            stacks = self.folded("-u", 1000, host, library, env={"PYTHONHOME": home})
+            self.assert_at_least(stacks, "main;embedded (<string>)", 50)
+
+    def test_too_old_a_version(self):
+        done = self.prof(install("3.8") / "3.8/bin/python3", SCENES, "dispatch")
+        self.assertEqual(done.stderr.count("cannot read the frames of Python 3.8 or older"), 1, done.stderr)
+        self.assertIn("_PyEval_EvalFrameDefault", done.stderr)
+
+
+def add(version, tests):
+    name = f"{tests.__name__}{version.replace('.', '')}"
+    minor = int(version[2:].rstrip("t"))
+    globals()[name] = type(name, (tests, Version), {"version": version, "minor": minor})
+
+
+for each in VERSIONS:
+    add(each, python_support.Inside)
+    add(each, python_support.Outside)
