@@ -168,6 +168,8 @@ TEST(a_long_name_loses_what_tells_least)
     assert_string_equal(fit_name(&arena, name, 30), "app::table<..>::find_slot");
     assert_string_equal(fit_name(&arena, name, 23), "..table<..>::find_slot");
     assert_string_equal(fit_name(&arena, name, 12), "..find_slot");
+    assert_string_equal(fit_name(&arena, "Encoder.encode (encoder.py)", 20), "Encoder.encode");
+    assert_string_equal(fit_name(&arena, "Encoder.encode (encoder.py)", 10), "..encode");
     assert_string_equal(fit_name(&arena, "日本語の関数の名前", 11), "日本..名前");
 }
 

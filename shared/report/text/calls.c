@@ -83,6 +83,8 @@ void section_waits(struct page *page)
                                       {"thread", COLUMN_LABEL}}};
     for (uint32_t i = 0; i < MIN_OF(waits.rows.count, page_rows(page, WAIT_ROWS)); i++) {
         const struct rank *row = &waits.rows.items[i];
+        if (i && !page->report->settings->limit && summary_percent(row->ns, page->summary.waiting_ns) < 0.5)
+            break;
         table_add_share_and_seconds(&table, row->ns);
         table_add(&table, STYLE_PLAIN, page_name_at(page, row->item));
         table_add(&table, STYLE_STRONG, name_or_blank(page, caller_of(page, row->item)));
@@ -107,11 +109,11 @@ static void write_calls(struct page *page, struct ranking *calls, uint32_t rows,
                                       {"in module", COLUMN_LABEL}}};
     for (uint32_t i = 0; i < MIN_OF(calls->rows.count, page_rows(page, rows)); i++) {
         const struct rank *row = &calls->rows.items[i];
-        const char *callee = page_name_at(page, row->member);
         table_add_share_and_seconds(&table, row->ns);
         table_add(&table, STYLE_STRONG, page_name_at(page, caller_of(page, row->item)));
-        table_add(&table, STYLE_PLAIN,
-                  row->members > 1 ? PAGE_FORMAT(page, "%s, %u more", callee, row->members - 1) : callee);
+        table_add(&table, STYLE_PLAIN, page_name_at(page, row->member));
+        if (row->members > 1)
+            table_remark(&table, PAGE_FORMAT(page, ", %u more", row->members - 1));
         table_add(&table, STYLE_FAINT,
                   with_module ? page->profile->modules.items[module_at(page, row->item)].name : "");
     }

@@ -75,21 +75,29 @@ static const char *without_arguments(struct arena *arena, const char *name, unsi
     return depth ? name : copy;
 }
 
+/* Drops outer scopes, as many as it must, and then the end of what is left. NULL if there are none. */
+static const char *without_scopes(struct arena *arena, const char *name, const char *separator, unsigned room)
+{
+    const char *rest = name;
+    for (const char *next; fit_width(rest) > room && (next = strstr(rest, separator));)
+        rest = next + strlen(separator);
+    return rest == name ? NULL : arena_format(arena, GAP "%s", fit_start(arena, rest, room));
+}
+
 const char *fit_name(struct arena *arena, const char *name, unsigned width)
 {
+    if (fit_width(name) <= width)
+        return name;
+    const char *file = text_matches_glob(name, "* (*.py)") || text_matches_glob(name, "* (<*>)") ? strstr(name, " (") : NULL;
+    if (file)
+        name = arena_copy_bytes(arena, name, (size_t)(file - name));
     for (unsigned level = 2; level && fit_width(name) > width; level--)
         name = without_arguments(arena, name, level);
     if (fit_width(name) <= width)
         return name;
     unsigned room = MAX_OF(width, GAP_WIDTH) - GAP_WIDTH;
-    const char *scope = strstr(suffix_that_fits(name, room + 2), "::");
-    if (scope && fit_width(scope) > MIN_OF(room / 2, 12))
-        return arena_format(arena, GAP "%s", scope + 2);
-    const char *last = name;
-    while (!scope && strstr(last, "::"))
-        last = strstr(last, "::") + 2;
-    if (last != name && room > 2 * GAP_WIDTH)
-        return arena_format(arena, GAP "%s", fit_start(arena, last, room));
-    return arena_format(arena, "%.*s" GAP "%s", (int)fit_prefix(name, room / 2), name,
-                        suffix_that_fits(name, room - room / 2));
+    const char *inner = without_scopes(arena, name, file ? "." : "::", room);
+    return inner ? inner
+                 : arena_format(arena, "%.*s" GAP "%s", (int)fit_prefix(name, room / 2), name,
+                                suffix_that_fits(name, room - room / 2));
 }

@@ -6,7 +6,7 @@
 unsigned fit_width(const char *text);
 /* How many bytes from the start fit. */
 size_t fit_prefix(const char *text, unsigned width);
-/* Shortens a name by what tells least: template arguments, then outer scopes, then its middle. */
+/* Shortens a name by what tells least: a Python file or template arguments, outer scopes, its middle. */
 const char *fit_name(struct arena *arena, const char *name, unsigned width);
 /* Shortens other text at its end. */
 const char *fit_start(struct arena *arena, const char *text, unsigned width);

@@ -49,8 +49,6 @@ static void add_function(struct table *table, uint32_t index, const struct rank 
     const struct summary_function *sums = &page->summary.functions[index];
     const char *caller_name = caller->item ? label_of_function(profile, caller->item) : "";
     double part = summary_percent(caller->ns, sums->self_ns ? sums->self_ns : sums->total_ns);
-    if (caller->item && part < SOLE_CALLER_PERCENT)
-        caller_name = PAGE_FORMAT(page, "%s %.0f%%", caller_name, part);
     table_add(table, page_heat(page, sums->self_ns), page_share(page, sums->self_ns));
     table_add(table, STYLE_PLAIN, page_share(page, sums->total_ns));
     table_add(table, STYLE_PLAIN, page_seconds(page, sums->self_ns));
@@ -60,6 +58,8 @@ static void add_function(struct table *table, uint32_t index, const struct rank 
               label_of_function(profile, index));
     table_add(table, STYLE_FAINT, profile->modules.items[profile->functions.items[index].module].name);
     table_add(table, STYLE_PLAIN, caller_name);
+    if (caller->item && part < SOLE_CALLER_PERCENT)
+        table_remark(table, PAGE_FORMAT(page, " %.0f%%", part));
 }
 
 void section_functions(struct page *page)

@@ -85,7 +85,12 @@ enum style page_heat(const struct page *page, uint64_t ns)
 void table_add(struct table *table, enum style style, const char *text)
 {
     struct arena *arena = table->page->arena;
-    *VECTOR_PUSH(arena, &table->cells) = (struct table_cell){label_printable(arena, text), style};
+    *VECTOR_PUSH(arena, &table->cells) = (struct table_cell){label_printable(arena, text), "", style};
+}
+
+void table_remark(struct table *table, const char *remark)
+{
+    table->cells.items[table->cells.count - 1].remark = remark;
 }
 
 void table_add_share_and_seconds(struct table *table, uint64_t ns)
@@ -121,7 +126,8 @@ static struct layout lay_out(const struct table *table)
     while (layout.count < TABLE_MAX_COLUMNS && table->columns[layout.count].title)
         layout.count++;
     for (uint32_t i = 0; i < table->cells.count; i++) {
-        unsigned width = fit_width(table->cells.items[i].text), *widest = &layout.widths[i % layout.count];
+        unsigned width = fit_width(table->cells.items[i].text) + fit_width(table->cells.items[i].remark);
+ unsigned *widest = &layout.widths[i % layout.count];
         *widest = MAX_OF(*widest, MIN_OF(width, table->page->width));
     }
     unsigned sum = 0;
@@ -144,13 +150,15 @@ static void write_row(const struct table *table, const struct layout *layout, co
         if (!width)
             continue;
         bool number = table->columns[i].kind == COLUMN_NUMBER;
-        const char *text = table->columns[i].kind == COLUMN_LABEL
-                               ? fit_start(page->arena, cells[i].text, width)
-                               : fit_name(page->arena, cells[i].text, width);
+        const char *remark = fit_width(cells[i].remark) + NARROWEST_NAME / 2 < width ? cells[i].remark : "";
+        width -= fit_width(remark);
+        const char *text = table->columns[i].kind == COLUMN_LABEL ? fit_start(page->arena, cells[i].text, width)
+                                                                  : fit_name(page->arena, cells[i].text, width);
         unsigned spare = width - MIN_OF(fit_width(text), width);
         if (*text) {
             out_format(page->out, "%*s", (int)(spaces + (number ? spare : 0)), "");
             page_put(page, cells[i].style, text);
+            page_put(page, STYLE_FAINT, remark);
             spaces = 0;
         }
         spaces += COLUMN_GAP + (number && *text ? 0 : spare);
@@ -165,7 +173,7 @@ void table_write(struct table *table)
     struct layout layout = lay_out(table);
     struct table_cell titles[TABLE_MAX_COLUMNS];
     for (unsigned i = 0; i < layout.count; i++)
-        titles[i] = (struct table_cell){table->columns[i].title, STYLE_FAINT};
+        titles[i] = (struct table_cell){table->columns[i].title, "", STYLE_FAINT};
     write_row(table, &layout, titles);
     for (uint32_t first = 0; first + layout.count <= table->cells.count; first += layout.count)
         write_row(table, &layout, &table->cells.items[first]);

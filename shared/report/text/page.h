@@ -36,7 +36,7 @@ enum style page_heat(const struct page *page, uint64_t ns);
 enum { TABLE_MAX_COLUMNS = 8 };
 
 struct table_cell {
-    const char *text;
+    const char *text, *remark;
     enum style style;
 };
 
@@ -52,6 +52,8 @@ struct table {
 
 /* Fills the cells from left to right, row after row. */
 void table_add(struct table *table, enum style style, const char *text);
+/* Follows the last cell's text, and is never shortened. */
+void table_remark(struct table *table, const char *remark);
 /* Two cells. */
 void table_add_share_and_seconds(struct table *table, uint64_t ns);
 void table_write(struct table *table);
