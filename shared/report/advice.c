@@ -178,20 +178,13 @@ static void advise_on_cut_stacks(struct adviser *adviser)
            way_out);
 }
 
-static const char *way_to_names(const struct profile *profile, const struct profile_module *module)
+static const char *way_to_jit_names(const struct profile *profile)
 {
-    if (module->kind == MODULE_JIT && has_module(profile, "libjvm.so"))
-        return "run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-               "-XX:+DumpPerfMapAtExit";
-    if (module->kind == MODULE_JIT)
-        return has_module(profile, "node*") || has_module(profile, "libnode*")
-                   ? "run node with --perf-basic-prof"
-                   : "have the runtime write /tmp/perf-PID.map (node: --perf-basic-prof)";
-    if (module->names == MODULE_NAMES_MISSING)
-        return "the file is gone or unreadable";
-    if (module->names == MODULE_NAMES_CHANGED)
-        return "the file has changed since it ran";
-    return "install its debug symbols, use --debug-dir, or do not strip it";
+    if (has_module(profile, "libjvm.so"))
+        return "run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+    return has_module(profile, "node*") || has_module(profile, "libnode*")
+               ? "run node with --perf-basic-prof"
+               : "have the runtime write /tmp/perf-PID.map (node: --perf-basic-prof)";
 }
 
 /* By module, the time in which a missing name hides what ran: the leaf's, or that of the code which called
@@ -222,15 +215,22 @@ static void advise_on_names(struct adviser *adviser)
     const uint64_t *unnamed_ns = weigh_missing_names(adviser);
     uint32_t count;
     const uint32_t *order = sort_by_weight(adviser->arena, unnamed_ns, profile->modules.count, &count);
+    const char *stripped = "";
+    uint32_t stripped_count = 0;
     for (uint32_t i = 0; i < MIN_OF(count, MAX_MODULES); i++) {
         const struct profile_module *module = &profile->modules.items[order[i]];
         if (summary_percent(unnamed_ns[order[i]], adviser->summary->total_ns) < NOTABLE_PERCENT)
             break;
         if (module->kind == MODULE_JIT)
-            ADVISE(adviser, "JIT code has no names: %s.", way_to_names(profile, module));
+            ADVISE(adviser, "JIT code has no names: %s.", way_to_jit_names(profile));
+        else if (module->names == MODULE_NAMES_MISSING || module->names == MODULE_NAMES_CHANGED)
+            ADVISE(adviser, "No symbols for %s: the file %s.", module->path,
+                   module->names == MODULE_NAMES_MISSING ? "is gone or unreadable" : "has changed since it ran");
         else
-            ADVISE(adviser, "%s lacks symbols: %s.", module->name, way_to_names(profile, module));
+            stripped = arena_format(adviser->arena, "%s%s%s", stripped, stripped_count++ ? ", " : "", module->name);
     }
+    if (stripped_count)
+        ADVISE(adviser, "Missing symbols in %s: install debug symbols, use --debug-dir, or do not strip.", stripped);
 }
 
 static void advise_on_survivors(struct adviser *adviser)

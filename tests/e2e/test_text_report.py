@@ -39,6 +39,12 @@ class Contents(profiles.TestCase):
         report = self.report(Profile().add("main;a;b;a;b;a", 1500).add("main;c", 500))
         self.assert_rows(report, "75.0% 75.0% 1.500 a app b")
 
+    def test_the_caller_in_a_stripped_library_is_its_named_entry(self):
+        profile = Profile().add("main;libz.so!deflate;libz.so!libz.so+0x10;libz.so!libz.so+0x20", 1500)
+        profile.add("main;libz.so!libz.so+0x30;libz.so!libz.so+0x40", 500)
+        self.assert_rows(self.report(profile), "75.0% 75.0% 1.500 libz.so+0x20 libz.so deflate >",
+                         "25.0% 25.0% 0.500 libz.so+0x40 libz.so libz.so+0x30")
+
     def test_limit(self):
         profile = Profile()
         for i in range(30):
@@ -122,7 +128,7 @@ class Advice(profiles.TestCase):
                 Profile().add("main", 900).add("[cut];f", 100),
             "cut short.*-XX:.PreserveFramePointer":
                 Profile().add("libjvm.so!main", 900).add("[cut];f", 100),
-            "libz.so lacks symbols":
+            "Missing symbols in libz.so":
                 Profile().add("main;libz.so!libz.so+0x10", 1000),
             "JIT.*run node with --perf-basic-prof":
                 Profile().add("node!main;[jit]", 1000),
@@ -140,7 +146,7 @@ class Advice(profiles.TestCase):
 
     def test_nameless_start_up_code_is_no_defect(self):
         profile = Profile().add("libc.so.6!libc.so.6+0x271d0;main", 1000)
-        self.assertNotIn("lacks symbols", self.report(profile))
+        self.assertNotIn("symbols", self.report(profile))
 
 
 class Terminal(profiles.TestCase):

@@ -170,6 +170,9 @@ TEST(a_long_name_loses_what_tells_least)
     assert_string_equal(fit_name(&arena, name, 12), "..find_slot");
     assert_string_equal(fit_name(&arena, "Encoder.encode (encoder.py)", 20), "Encoder.encode");
     assert_string_equal(fit_name(&arena, "Encoder.encode (encoder.py)", 10), "..encode");
+    assert_string_equal(fit_name(&arena, "libsqlite3.so.0.8.6+0x33c20", 20), "libsqlite3+0x33c20");
+    assert_string_equal(fit_name(&arena, "libsqlite3.so.0.8.6+0x33c20", 14), "libs..+0x33c20");
+    assert_string_equal(fit_library(&arena, "main.sort"), "main.sort");
     assert_string_equal(fit_name(&arena, "日本語の関数の名前", 11), "日本..名前");
 }
 

@@ -75,6 +75,17 @@ static const char *without_arguments(struct arena *arena, const char *name, unsi
     return depth ? name : copy;
 }
 
+const char *fit_library(struct arena *arena, const char *name)
+{
+    const char *offset = strstr(name, "+0x"), *end = offset ? offset : name + strlen(name);
+    if (!text_matches_glob(name, "?*.so*") || strchr(name, ' ') || strchr(name, ':'))
+        return name;
+    const char *suffix = strstr(name, ".cpython-");
+    suffix = suffix ? suffix : strstr(name, ".so");
+    bool is_suffix = suffix < end && (suffix[1] == 'c' || suffix + 3 == end || suffix[3] == '.');
+    return is_suffix ? arena_format(arena, "%.*s%s", (int)(suffix - name), name, end) : name;
+}
+
 /* Drops outer scopes, as many as it must, and then the end of what is left. NULL if there are none. */
 static const char *without_scopes(struct arena *arena, const char *name, const char *separator, unsigned room)
 {
@@ -88,6 +99,10 @@ const char *fit_name(struct arena *arena, const char *name, unsigned width)
 {
     if (fit_width(name) <= width)
         return name;
+    name = fit_library(arena, name);
+    const char *offset = strstr(name, "+0x");
+    if (offset && fit_width(name) > width && fit_width(offset) + GAP_WIDTH < width)
+        return arena_format(arena, "%s%s", fit_start(arena, name, width - fit_width(offset)), offset);
     const char *file = text_matches_glob(name, "* (*.py)") || text_matches_glob(name, "* (<*>)") ? strstr(name, " (") : NULL;
     if (file)
         name = arena_copy_bytes(arena, name, (size_t)(file - name));

@@ -6,7 +6,7 @@
 #include "shared/report/text/ranking.h"
 #include "shared/report/text/sections.h"
 
-enum { FUNCTION_ROWS = 10, LINE_ROWS = 8, MODULE_ITEMS = 5, SOLE_CALLER_PERCENT = 95 };
+enum { FUNCTION_ROWS = 10, LINE_ROWS = 8, MODULE_ITEMS = 5, SOLE_CALLER_PERCENT = 95, FLAT_PERCENT = 70 };
 
 static int busier_first(const void *a, const void *b, const void *context)
 {
@@ -17,28 +17,53 @@ static int busier_first(const void *a, const void *b, const void *context)
     return order ? order : sort_order(second->total_ns, first->total_ns);
 }
 
-/* For each function, the one that called it for most of its self time (or, with none, of its total time), and
- * how much that is. A function's calls of itself are looked through. */
+struct caller {
+    uint32_t function;
+    bool indirect;
+};
+
+/* By node. A function's calls of itself are looked through, and so are nameless frames if a function of their
+ * own module has a name and led to them: in a stripped library, that is the call that the program made. */
+static struct caller *find_callers(struct page *page, struct arena *scratch)
+{
+    const struct tree *tree = &page->summary.tree;
+    const struct profile_function *functions = page->profile->functions.items;
+    struct caller *callers = ARENA_NEW(scratch, struct caller, tree->count);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        uint32_t parent = tree->nodes[i].parent, key = tree->nodes[parent].key;
+        const struct profile_function *above = &functions[callers[parent].function];
+        if (key == tree->nodes[i].key)
+            callers[i] = callers[parent];
+        else if (functions[key].kind == FUNCTION_UNNAMED && functions[key].module && above->kind == FUNCTION_NATIVE &&
+                 above->module == functions[key].module && callers[parent].function != tree->nodes[i].key)
+            callers[i] = (struct caller){callers[parent].function, true};
+        else
+            callers[i] = (struct caller){key, false};
+    }
+    return callers;
+}
+
+/* For each function, the caller with most of its self time (or, with none, of its total time) as `item`, and
+ * as `members` whether that call is indirect. */
 static const struct rank *find_main_callers(struct page *page, const bool *wanted)
 {
     const struct tree *tree = &page->summary.tree;
-    struct ranking calls = {.arena = page->arena};
-    uint32_t *callers = ARENA_NEW(page->arena, uint32_t, tree->count);
+    struct arena scratch = {0};
+    struct ranking calls = {.arena = &scratch};
+    const struct caller *callers = find_callers(page, &scratch);
+    struct rank *best = ARENA_NEW(page->arena, struct rank, page->profile->functions.count);
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct tree_node *node = &tree->nodes[i];
+        if (!wanted[node->key])
+            continue;
         bool recursive = tree->nodes[node->parent].key == node->key;
-        callers[i] = recursive ? callers[node->parent] : tree->nodes[node->parent].key;
-        uint64_t ns = page->summary.functions[node->key].self_ns ? node->self_ns
-                      : recursive                                ? 0
-                                                                 : node->total_ns;
-        if (wanted[node->key] && ns)
-            ranking_add(&calls, (uint64_t)node->key << 32 | callers[i], callers[i], ns)->member = node->key;
+        uint64_t ns = page->summary.functions[node->key].self_ns ? node->self_ns : recursive ? 0 : node->total_ns;
+        struct rank *call = ranking_add(&calls, hash_pair(node->key, callers[i].function), callers[i].function, ns);
+        call->members |= callers[i].indirect && ns;
+        if (call->ns > best[node->key].ns)
+            best[node->key] = *call;
     }
-    arena_discard(page->arena, callers, tree->count * sizeof *callers);
-    struct rank *best = ARENA_NEW(page->arena, struct rank, page->profile->functions.count);
-    for (uint32_t i = 0; i < calls.rows.count; i++)
-        if (calls.rows.items[i].ns > best[calls.rows.items[i].member].ns)
-            best[calls.rows.items[i].member] = calls.rows.items[i];
+    arena_free(&scratch);
     return best;
 }
 
@@ -58,8 +83,8 @@ static void add_function(struct table *table, uint32_t index, const struct rank 
               label_of_function(profile, index));
     table_add(table, STYLE_FAINT, profile->modules.items[profile->functions.items[index].module].name);
     table_add(table, STYLE_PLAIN, caller_name);
-    if (caller->item && part < SOLE_CALLER_PERCENT)
-        table_remark(table, PAGE_FORMAT(page, " %.0f%%", part));
+    const char *share = caller->item && part < SOLE_CALLER_PERCENT ? PAGE_FORMAT(page, " %.0f%%", part) : "";
+    table_remark(table, PAGE_FORMAT(page, "%s%s", caller->members ? " >" : "", share));
 }
 
 void section_functions(struct page *page)
@@ -95,9 +120,11 @@ void section_functions(struct page *page)
         rest_ns += sums[order[i]].self_ns;
     if (!others)
         return;
+    bool is_flat = summary_percent(rest_ns, page->summary.total_ns) >= FLAT_PERCENT;
     page_put(page, STYLE_FAINT,
-             PAGE_FORMAT(page, " %5s in %s (--limit N)", page_share(page, rest_ns),
-                         label_of_count(page->arena, others, "other function")));
+             PAGE_FORMAT(page, " %5s in %s (%s)", page_share(page, rest_ns),
+                         label_of_count(page->arena, others, "other function"),
+ is_flat ? "a flat profile: try --tree or --limit N" : "--limit N"));
     out_char(page->out, '\n');
 }
 
@@ -151,6 +178,8 @@ void section_modules(struct page *page)
     }
     ranking_sort(&modules);
     uint32_t shown = MIN_OF(modules.rows.count, page_rows(page, MODULE_ITEMS));
+    while (shown > 1 && !page->report->settings->limit && page_is_tiny(page, modules.rows.items[shown - 1].ns))
+        shown--;
     const char *text = "";
     for (const struct rank *row = modules.rows.items; shown && row < modules.rows.items + shown; row++)
         text = PAGE_FORMAT(page, "%s%s%s %s", text, *text ? ", " : "", names[row->item],

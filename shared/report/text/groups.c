@@ -44,7 +44,7 @@ void section_notable_groups(struct page *page)
     bool notable = false;
     for (uint32_t i = 1; i < groups.list.count; i++) {
         notable |= summary_percent(weights[i], page->summary.total_ns) >= NOTABLE_PERCENT;
-        if (weights[i])
+        if (!page_is_tiny(page, weights[i]))
             text = PAGE_FORMAT(page, "%s%s %s, ", text, groups.list.items[i].label,
                                page_share(page, weights[i]));
     }

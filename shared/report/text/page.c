@@ -76,6 +76,11 @@ const char *page_seconds(const struct page *page, uint64_t ns)
     return PAGE_FORMAT(page, "%.*f", decimals, summary_seconds(ns));
 }
 
+bool page_is_tiny(const struct page *page, uint64_t ns)
+{
+    return summary_percent(ns, page->summary.total_ns) < 0.5;
+}
+
 enum style page_heat(const struct page *page, uint64_t ns)
 {
     double percent = summary_percent(ns, page->summary.total_ns);
@@ -101,6 +106,7 @@ void table_add_share_and_seconds(struct table *table, uint64_t ns)
 
 struct layout {
     unsigned count;
+    bool cramped;
     unsigned widths[TABLE_MAX_COLUMNS]; /* 0 for a column that is left out */
 };
 
@@ -136,6 +142,7 @@ static struct layout lay_out(const struct table *table)
             layout.widths[i] = MAX_OF(layout.widths[i], fit_width(table->columns[i].title));
         sum += layout.widths[i] ? layout.widths[i] + (sum ? COLUMN_GAP : 1) : 0;
     }
+    layout.cramped = sum > table->page->width;
     for (int column; sum > table->page->width && (column = roomiest_column(table, &layout)) >= 0; sum--)
         layout.widths[column]--;
     return layout;
@@ -171,6 +178,11 @@ void table_write(struct table *table)
     if (!table->cells.count)
         return;
     struct layout layout = lay_out(table);
+    if (layout.cramped) {
+        for (uint32_t i = 0; i < table->cells.count; i++)
+            table->cells.items[i].text = fit_library(table->page->arena, table->cells.items[i].text);
+        layout = lay_out(table);
+    }
     struct table_cell titles[TABLE_MAX_COLUMNS];
     for (unsigned i = 0; i < layout.count; i++)
         titles[i] = (struct table_cell){table->columns[i].title, "", STYLE_FAINT};

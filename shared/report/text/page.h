@@ -30,6 +30,8 @@ uint32_t page_rows(const struct page *page, uint32_t usual);
 const char *page_share(const struct page *page, uint64_t ns);
 /* Without a unit, and with as many decimals as the profile's total calls for. */
 const char *page_seconds(const struct page *page, uint64_t ns);
+/* Too small a share to be worth a place that nobody asked for. */
+bool page_is_tiny(const struct page *page, uint64_t ns);
 /* Hot or warm for a large share. */
 enum style page_heat(const struct page *page, uint64_t ns);
 

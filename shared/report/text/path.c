@@ -4,7 +4,7 @@
 #include "shared/report/text/fit.h"
 #include "shared/report/text/sections.h"
 
-enum { PATH_LINES = 4, LEAD_WIDTH = 11, SHORTEST_NAME = 24 };
+enum { PATH_LINES = 4, LEAD_WIDTH = 11, SHORTEST_NAME = 24, START_UP_FRAMES = 5, SMALLEST_PERCENT = 2 };
 #define STEP " > "
 
 struct step {
@@ -15,18 +15,30 @@ struct step {
 
 typedef VECTOR(struct step) step_list;
 
+/* The frames above `main`, or above a thread's function, are the same everywhere and tell nothing. */
+static uint32_t skip_start_up(struct page *page, uint32_t root)
+{
+    const struct tree_node *nodes = page->summary.tree.nodes;
+    uint32_t node = root;
+    for (unsigned depth = 0; node && depth < START_UP_FRAMES; depth++, node = nodes[node].first_child) {
+        const char *name = page_name_at(page, node);
+        if (text_equal(name, "main"))
+            return node;
+        bool starts = text_equal(name, "start_thread") || text_equal(name, "__libc_start_call_main");
+        if (starts && nodes[node].first_child)
+            return nodes[node].first_child;
+    }
+    return root;
+}
+
 static step_list find_path(struct page *page)
 {
     const struct tree_node *nodes = page->summary.tree.nodes;
     step_list path = {0};
-    bool past_main = false;
-    for (uint32_t node = nodes[0].first_child; node; node = nodes[node].first_child) {
+    for (uint32_t node = skip_start_up(page, nodes[0].first_child); node; node = nodes[node].first_child) {
         const char *name = page_name_at(page, node);
-        if (!past_main && text_equal(name, "main") &&
-            nodes[node].total_ns == nodes[nodes[0].first_child].total_ns) {
-            past_main = true;
-            path.count = 0; /* the start-up code above it tells nothing */
-        }
+        if (path.count && summary_percent(nodes[node].total_ns, page->summary.total_ns) < SMALLEST_PERCENT)
+            break;
         if (path.count && nodes[nodes[node].parent].key == nodes[node].key)
             path.items[path.count - 1].repeats++;
         else
