@@ -139,14 +139,36 @@ static void advise_on_gap(struct adviser *adviser)
                    : "descendants that nobody waited for");
 }
 
+/* A thread that is ready to run and has no CPU looks, to a sampler, like one that runs. */
+static void advise_on_crowding(struct adviser *adviser)
+{
+    const struct profile_facts *facts = &adviser->profile->facts;
+    uint64_t running_ns = adviser->summary->total_ns - adviser->summary->waiting_ns;
+    uint64_t charged_ns = adviser->summary->charged_ns;
+    if (facts->clock == CLOCK_KIND_WALL && charged_ns && running_ns / 3 * 2 > charged_ns &&
+        (running_ns - charged_ns) / 10 > MAX_OF(facts->interval_ns, 10 * NS_PER_MS))
+        ADVISE(adviser, "Only %s of the %s shown as running was on a CPU; likely cause: too few free CPUs.",
+               label_of_time(adviser->arena, charged_ns), label_of_time(adviser->arena, running_ns));
+}
+
+static void advise_on_markers(struct adviser *adviser)
+{
+    static const struct {
+        const char *name, *meaning;
+    } markers[] = {
+        {PROFILE_UNSAMPLED, "the time of threads after their last sample. A shorter interval (-u) sees more of it."},
+        {PROFILE_OVERHEAD, "prof's own cost around blocking calls, which the default clock and interval avoid."},
+        {PROFILE_KERNEL, "system time, which perf events may only count here. --sampler ptrace shows its callers."},
+    };
+    for (size_t i = 0; i < COUNT_OF(markers) && adviser->summary->samples; i++)
+        if (summary_percent(marker_ns(adviser, markers[i].name), adviser->summary->total_ns) >= NOTABLE_PERCENT)
+            ADVISE(adviser, "%s is %s", markers[i].name, markers[i].meaning);
+}
+
 static void advise_on_rate(struct adviser *adviser)
 {
     const struct profile_facts *facts = &adviser->profile->facts;
     const struct summary *summary = adviser->summary;
-    uint64_t unsampled_ns = marker_ns(adviser, PROFILE_UNSAMPLED);
-    if (summary->samples && summary_percent(unsampled_ns, summary->total_ns) >= GAP_PERCENT)
-        ADVISE(adviser, PROFILE_UNSAMPLED " is the time of threads that ended between two samples. A shorter "
-                                          "interval (-u) sees more of it.");
     if (summary->samples < FEW_SAMPLES / 4 || summary->rate_reached_hz == 0 ||
         summary->rate_reached_hz >= 0.8 * summary->rate_asked_hz || facts->counters[COUNTER_BACKED_OFF])
         return;
@@ -252,6 +274,8 @@ string_list advice_collect(struct arena *arena, const struct profile *profile, c
     advise_on_count(&adviser);
     advise_on_counters(&adviser);
     advise_on_gap(&adviser);
+    advise_on_crowding(&adviser);
+    advise_on_markers(&adviser);
     advise_on_rate(&adviser);
     advise_on_cut_stacks(&adviser);
     advise_on_names(&adviser);

@@ -138,6 +138,10 @@ class Advice(profiles.TestCase):
                 sample_run(user_ms=3900, static=1),
             "faster than the kernel's tick":
                 Profile(clock="user", interval_ms=1).add("main", 1000, samples=250),
+            "Only 500 ms of the 2.00 s shown as running":
+                sample_run(clock="wall", user_ms=400),
+            r"\[unsampled\] is the time of threads":
+                Profile().add("work", 900).add("work;[unsampled]", 100, samples=0),
             "A remark of the sampler":
                 sample_run(notes=["A remark of the sampler."]), }
         for line, profile in cases.items():

@@ -171,6 +171,7 @@ void section_modules(struct page *page)
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
         names[i] = function->kind == FUNCTION_PYTHON ? "Python code"
+ : function->kind == FUNCTION_MARKER ? function->name
                    : function->module                ? profile->modules.items[function->module].name
                                                      : "no module";
         if (page->summary.functions[i].self_ns)

@@ -5,7 +5,7 @@
 #include "shared/report/label.h"
 #include "shared/report/text/fit.h"
 
-enum { COLUMN_GAP = 2, NARROWEST_NAME = 8, HOT_PERCENT = 20, WARM_PERCENT = 5 };
+enum { COLUMN_GAP = 2, NARROWEST_NAME = 9, HOT_PERCENT = 20, WARM_PERCENT = 5 };
 
 void page_put(struct page *page, enum style style, const char *text)
 {
@@ -133,7 +133,7 @@ static struct layout lay_out(const struct table *table)
         layout.count++;
     for (uint32_t i = 0; i < table->cells.count; i++) {
         unsigned width = fit_width(table->cells.items[i].text) + fit_width(table->cells.items[i].remark);
- unsigned *widest = &layout.widths[i % layout.count];
+        unsigned *widest = &layout.widths[i % layout.count];
         *widest = MAX_OF(*widest, MIN_OF(width, table->page->width));
     }
     unsigned sum = 0;
@@ -159,8 +159,9 @@ static void write_row(const struct table *table, const struct layout *layout, co
         bool number = table->columns[i].kind == COLUMN_NUMBER;
         const char *remark = fit_width(cells[i].remark) + NARROWEST_NAME / 2 < width ? cells[i].remark : "";
         width -= fit_width(remark);
-        const char *text = table->columns[i].kind == COLUMN_LABEL ? fit_start(page->arena, cells[i].text, width)
-                                                                  : fit_name(page->arena, cells[i].text, width);
+        const char *text = table->columns[i].kind == COLUMN_LABEL
+                               ? fit_start(page->arena, cells[i].text, width)
+                               : fit_name(page->arena, cells[i].text, width);
         unsigned spare = width - MIN_OF(fit_width(text), width);
         if (*text) {
             out_format(page->out, "%*s", (int)(spaces + (number ? spare : 0)), "");
@@ -183,7 +184,7 @@ void table_write(struct table *table)
             table->cells.items[i].text = fit_library(table->page->arena, table->cells.items[i].text);
         layout = lay_out(table);
     }
-    struct table_cell titles[TABLE_MAX_COLUMNS];
+    struct table_cell titles[TABLE_MAX_COLUMNS] = {0};
     for (unsigned i = 0; i < layout.count; i++)
         titles[i] = (struct table_cell){table->columns[i].title, "", STYLE_FAINT};
     write_row(table, &layout, titles);
