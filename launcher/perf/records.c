@@ -107,6 +107,8 @@ static void take_sample(struct records *records, struct cursor *body)
     subject->space.keeps_watch = records->lost_any; /* mappings may have been among the losses */
     uint32_t tally = has_stack ? tally_of(thread, &sample)
                                : subject_marker_tally(subject, &thread->recorded, PROFILE_KERNEL);
+    thread->tally = tally;
+    thread->sampled_ns = sample.id.time_ns;
     subject_charge(subject, tally, records->period_ns, sample.id.time_ns);
     recording_count(&subject->recording, COUNTER_BACKED_OFF, records->backed_off);
     recording_count(&subject->recording, COUNTER_COST_NS, sys_now_ns() - start_ns);
@@ -164,12 +166,23 @@ static void take_birth(struct tasks *tasks, struct cursor *body)
     tasks_add_thread(tasks, process, tid, parent->recorded.name);
 }
 
-static void take_end(struct tasks *tasks, struct cursor *body)
+/* A thread's first sample comes after a whole period and its last part of one has none, which would count
+ * against short threads. That part goes to its last stack: all the time since, or else the mean. */
+static void take_end(struct records *records, struct cursor *body)
 {
     cursor_take(body, 8); /* the process and its parent */
-    struct task_thread *thread = id_table_find(&tasks->threads_by_id, (int)cursor_u32(body));
-    if (thread)
-        tasks_remove_thread(tasks, thread);
+    struct task_thread *thread = id_table_find(&records->tasks.threads_by_id, (int)cursor_u32(body));
+    cursor_u32(body);
+    uint64_t end_ns = cursor_u64(body);
+    if (!thread)
+        return;
+    if (thread->tally && !records->user_only && !session_has_enough(records->tasks.session)) {
+        uint64_t since_ns = end_ns - thread->sampled_ns;
+        uint64_t weight_ns = since_ns < records->period_ns ? since_ns : records->period_ns / 2;
+        recording_charge(&thread->process->subject->recording, thread->tally, weight_ns, 0, end_ns);
+        records->accounted_ns += weight_ns;
+    }
+    tasks_remove_thread(&records->tasks, thread);
 }
 
 static void take_loss(struct records *records, struct cursor *body)
@@ -201,7 +214,7 @@ void records_take(struct records *records, const struct perf_event_header *recor
         take_birth(&records->tasks, &body);
         break;
     case PERF_RECORD_EXIT:
-        take_end(&records->tasks, &body);
+        take_end(records, &body);
         break;
     case PERF_RECORD_LOST:
         take_loss(records, &body);

@@ -7,6 +7,7 @@
 struct records {
     struct tasks tasks;
     uint64_t period_ns;
+    bool user_only;
     bool backed_off;       /* the period is longer than was asked for */
     uint64_t start_ns;     /* samples before this are dropped */
     uint64_t accounted_ns; /* the time of all samples, lost ones included */

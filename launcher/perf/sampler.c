@@ -126,6 +126,7 @@ static const char *begin(struct session *session)
         attach(session->pid);
     else if (!(state.error = rings_add_thread(&rings, session->pid)))
         tasks_add_process(&records.tasks, session->pid, getpid(), session->window.name);
+    records.user_only = rings.user_only;
     if (!state.error)
         return NULL;
     tasks_free(&records.tasks);

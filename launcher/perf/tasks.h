@@ -9,6 +9,8 @@ struct task_thread {
     struct task_thread *next, **link;
     struct task_process *process;
     struct subject_thread recorded;
+    uint32_t tally; /* of its last sample */
+    uint64_t sampled_ns;
     uint64_t system_ns; /* how much of its system time is accounted for */
 };
 

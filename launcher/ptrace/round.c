@@ -9,7 +9,7 @@
 
 #define USUAL_TICK_NS (4 * NS_PER_MS)
 #define DORMANT_AFTER_NS NS_PER_S
-enum { LOOKS_AT_A_RESTLESS_SLEEPER = 3 };
+enum { LOOKS_AT_A_RESTLESS_SLEEPER = 3, MOST_INTERVALS_OWED = 4 };
 
 static uint64_t interval_of(const struct tree *tree)
 {
@@ -63,21 +63,16 @@ static void charge_real_time(const struct tree *tree, struct thread *thread)
         subject_charge(thread->process->subject, thread->tally, weight_ns, sys_now_ns());
 }
 
-/* A thread that has been woken counts as running while it waits for a CPU, but it is still where it slept,
- * and no CPU time is spent there. One that was preempted in a system call looks much the same. */
-static bool was_only_waking(struct thread *thread, const struct capture *capture)
+/* A thread also counts as running while it waits for a CPU. But it is then where it was woken or preempted,
+ * which is mostly in system calls and no fair sample of where its CPU time goes. The thread that we pushed off
+ * our own CPU is one, if we did so when our timer fired and no other can be taken for it. */
+static bool was_caught_running(const struct tree *tree, const struct thread *thread,
+                               const struct capture *capture)
 {
-    if (capture->call != ARCH_CALL_FINISHED || capture->figures.turns == thread->seen.turns)
-        return capture->call == ARCH_CALL_SUSPENDED;
-    long sleeps = remote_status_number(thread->entry.id, "\nvoluntary_ctxt_switches:");
-    bool slept = sleeps > thread->sleeps;
-    thread->sleeps = sleeps;
-    if (!slept || !thread->shared_our_cpu)
-        return slept;
-    long preemptions = remote_status_number(thread->entry.id, "\nnonvoluntary_ctxt_switches:");
-    bool preempted = preemptions > thread->preemptions;
-    thread->preemptions = preemptions;
-    return !preempted;
+    if (capture->call == ARCH_CALL_SUSPENDED)
+        return false;
+    return capture->figures.turns == thread->seen.turns || thread->pushed_aside ||
+           thread->planned_ns >= MOST_INTERVALS_OWED * interval_of(tree);
 }
 
 static void charge_cpu_time(const struct tree *tree, struct thread *thread, const struct capture *capture)
@@ -99,8 +94,8 @@ void round_on_stop(struct tree *tree, struct thread *thread, int status)
 {
     struct capture capture = capture_stopped(thread, status);
     struct subject *subject = thread->process->subject;
-    thread->sleeps++; /* the stop counts as one */
-    bool waits = thread->wait_site || (capture.stack && was_only_waking(thread, &capture));
+    bool waits = thread->wait_site || capture.call == ARCH_CALL_SUSPENDED;
+    bool fair = was_caught_running(tree, thread, &capture);
     note_figures(thread, capture.figures, sys_now_ns());
     thread->turns_at_stop = capture.figures.turns;
     thread->wait_site = 0;
@@ -111,7 +106,7 @@ void round_on_stop(struct tree *tree, struct thread *thread, int status)
         charge_real_time(tree, thread);
     } else if (!capture.stack) {
         subject_charge(subject, 0, 0, 0);
-    } else if (!waits) {
+    } else if (fair) {
         charge_cpu_time(tree, thread, &capture);
     }
     thread->credit_ns = (int64_t)(thread->seen.cpu_ns - thread->charged_ns);
@@ -129,6 +124,7 @@ static void stop_and_sample(struct tree *tree, struct thread *thread)
 {
     int status;
     thread->shared_our_cpu = thread->cpu == sched_getcpu();
+    thread->pushed_aside = thread->shared_our_cpu && tree->woke_on_time && tree->sharers_before <= 1 && thread->cpu_changed_ns >= tree->woke_ns;
     /* What can be read of a new process beforehand does not lengthen its pause. */
     if (!thread->process->image.random_address)
         capture_check_image(thread->process, thread->entry.id);
@@ -149,6 +145,7 @@ static void sample_cpu_time(struct tree *tree, struct thread *thread, uint64_t i
     uint64_t since_tick_ns =
         runs ? MIN_OF(now_ns - MIN_OF(thread->cpu_changed_ns, now_ns), USUAL_TICK_NS) : 0;
     thread->credit_ns = (int64_t)(thread->seen.cpu_ns + since_tick_ns - thread->charged_ns);
+    tree->sharers += thread->runnable && thread->cpu == sched_getcpu();
     if (!runs || credit_ns < 0 || !thread->recorded.wanted)
         return;
     if (intervals > 1) /* a late round also stands for those that it missed */
@@ -272,6 +269,8 @@ void round_take(struct tree *tree, uint64_t intervals)
 {
     tree_search(tree);
     tree->round += intervals;
+    tree->sharers_before = tree->sharers;
+    tree->sharers = 0;
     visit_processes(tree, intervals);
 }
 

@@ -15,6 +15,7 @@
 #include "shared/base/hash.h"
 
 #define PRELUDE_QUIET_NS (3 * NS_PER_MS) /* most programs reach main sooner, and pay nothing */
+#define WAKE_UP_NS (60 * NS_PER_US)
 #define STOP_PATIENCE_NS (100 * NS_PER_MS)
 
 static struct tree tree;
@@ -106,6 +107,8 @@ static void take_round(struct session *session, uint64_t now_ns)
     uint64_t intervals =
         late ? MAX_OF((now_ns - state.origin_ns) / interval_ns, tree.round + 1) - tree.round : 1;
     tree.round_ns = (7 * tree.round_ns + intervals * interval_ns) / 8;
+    tree.woke_ns = now_ns;
+    tree.woke_on_time = now_ns < state.due_ns + WAKE_UP_NS;
     round_take(&tree, intervals);
     uint64_t end_ns = sys_now_ns();
     count(COUNTER_COST_NS, end_ns - now_ns);
