@@ -36,11 +36,20 @@ void command_find(struct command *command, char **words, bool alone)
         fail("out of memory");
 }
 
+static void leave_terminal(int stand_in)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (isatty(fd))
+            dup2(fd == STDIN_FILENO ? open("/dev/null", O_RDONLY | O_CLOEXEC) : stand_in, fd);
+}
+
 static _Noreturn void become_command(const struct command *command, char **environment, int gate)
 {
     char go;
     if (sys_read_all(gate, &go, 1) != 1)
         _exit(STATUS_FAILED);
+    if (command->terminal_stand_in)
+        leave_terminal(command->terminal_stand_in);
     events_restore(command->held_signal);
     execvpe(command->path, command->words, environment); /* this one also runs a script that lacks its #! */
     *command->exec_error = errno;

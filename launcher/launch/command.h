@@ -13,6 +13,7 @@ struct command {
     enum executable_kind kind;
     bool alone;      /* its children's time is left out */
     int held_signal; /* a sampler may set it: blocked across the exec, until the library has a handler */
+    int terminal_stand_in; /* unless 0, it writes here instead of to a terminal, and reads nothing from one */
     int pid;
     bool ended;
     int status;               /* from waitpid, once it has ended */

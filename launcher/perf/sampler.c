@@ -179,8 +179,6 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
     read_rings(session);
     if (state.started && misses_kernel(session) && now_ns >= state.system_time_due_ns)
         count_system_time(true);
-    if (!session->command && (!records.tasks.root->threads || records.lost_any))
-        session->target_gone = !remote_is_alive(session->pid);
     return now_ns + rings_patience_ns(&rings);
 }
 

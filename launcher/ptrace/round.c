@@ -64,8 +64,8 @@ static void charge_real_time(const struct tree *tree, struct thread *thread)
 }
 
 /* A thread also counts as running while it waits for a CPU. But it is then where it was woken or preempted,
- * which is mostly in system calls and no fair sample of where its CPU time goes. The thread that we pushed off
- * our own CPU is one, if we did so when our timer fired and no other can be taken for it. */
+ * which is mostly in system calls and no fair sample of where its CPU time goes. The thread that we pushed
+ * off our own CPU is one, if we did so when our timer fired and no other can be taken for it. */
 static bool was_caught_running(const struct tree *tree, const struct thread *thread,
                                const struct capture *capture)
 {
@@ -124,7 +124,8 @@ static void stop_and_sample(struct tree *tree, struct thread *thread)
 {
     int status;
     thread->shared_our_cpu = thread->cpu == sched_getcpu();
-    thread->pushed_aside = thread->shared_our_cpu && tree->woke_on_time && tree->sharers_before <= 1 && thread->cpu_changed_ns >= tree->woke_ns;
+    thread->pushed_aside = thread->shared_our_cpu && tree->woke_on_time && tree->sharers_before <= 1 &&
+                           thread->cpu_changed_ns >= tree->woke_ns;
     /* What can be read of a new process beforehand does not lengthen its pause. */
     if (!thread->process->image.random_address)
         capture_check_image(thread->process, thread->entry.id);

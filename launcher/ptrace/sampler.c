@@ -130,8 +130,6 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
             return state.due_ns = moment_of(0, interval_of(session));
     }
     take_round(session, now_ns);
-    if (!session->command && (!tree.processes || !tree.processes->live_threads))
-        session->target_gone = true;
     session->limit_reached |= session->settings->dump;
     return state.due_ns;
 }

@@ -39,7 +39,7 @@ struct thread {
     uint64_t stack_top; /* how far up the last whole walk had to read */
 
     bool shared_our_cpu;    /* when it was asked to stop */
-    bool pushed_aside; /* ... and it seems to have run there until we woke */
+    bool pushed_aside;      /* ... and it seems to have run there until we woke */
     bool stopping;          /* it has been asked to stop, and has not yet */
     bool asleep;            /* real time: `tally` is that of a wait that goes on */
     uint64_t wait_site;     /* it is being stopped to learn its frame pointer at this site */
@@ -79,7 +79,7 @@ struct tree {
     uint64_t round;               /* intervals since the start */
     uint64_t round_ns;            /* between rounds, of late: the interval, or more */
     uint64_t reaped_accounted_ns; /* of the time of the processes that prof has reaped */
-    uint64_t woke_ns; /* for this round */
+    uint64_t woke_ns;             /* for this round */
     bool woke_on_time;
     unsigned sharers, sharers_before; /* threads that want our CPU, in this round and in the last */
     int last_pid_fd;

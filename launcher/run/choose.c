@@ -113,5 +113,6 @@ void sampler_choose(struct session *session)
     if (asked != SAMPLER_AUTO && !is_setuid)
         fail("cannot profile %s: %s", command->words[0], refusal);
     say("%s runs without a profile: %s", command->words[0], refusal);
+    command->terminal_stand_in = 0;
     session->pid = command_fork(command, environ);
 }

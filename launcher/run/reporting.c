@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 
 #include "launcher/run/session.h"
+#include "launcher/watch/follow.h"
+#include "launcher/watch/watch.h"
 #include "shared/base/sys.h"
 #include "shared/process/scratch.h"
 
@@ -69,6 +71,14 @@ static void describe_ending(const struct session *session, struct profile_facts 
     }
 }
 
+void session_describe_sampling(const struct session *session, struct profile_facts *facts)
+{
+    facts->clock = (enum clock_kind)session->settings->clock;
+    facts->sampler = session->sampler->kind;
+    facts->frame_pointers_only = session->settings->unwind == UNWIND_FP;
+    facts->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
+}
+
 /* Returns the time up to which it collected. */
 static uint64_t collect(struct session *session)
 {
@@ -83,10 +93,7 @@ static uint64_t collect(struct session *session)
     struct profile_facts *facts = &window->raw.facts;
     facts->command = session->command_line;
     facts->host = profile_string(&window->raw, uname(&system) == 0 ? system.nodename : "");
-    facts->clock = (enum clock_kind)session->settings->clock;
-    facts->sampler = session->sampler->kind;
-    facts->frame_pointers_only = session->settings->unwind == UNWIND_FP;
-    facts->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
+    session_describe_sampling(session, facts);
     facts->start_unix_ns = window->start_unix_ns;
     facts->real_ns = now_ns - window->sink.start_ns;
     facts->user_ns = charged.user_ns - window->charged_before.user_ns;
@@ -95,10 +102,12 @@ static uint64_t collect(struct session *session)
     return now_ns;
 }
 
-void session_snapshot(struct session *session, struct names_detail detail, struct profile *named)
+void session_snapshot(struct session *session, struct profile *named)
 {
     collect(session);
-    names_resolve(session->window.names, &session->window.raw, detail, named);
+    struct profile raw = session->window.raw;
+    raw.events.count = MIN_OF(raw.events.count, 1);
+    names_resolve(session->window.names, &raw, (struct names_detail){0}, named);
 }
 
 void session_start_window(struct session *session)
@@ -115,6 +124,10 @@ int session_report(struct session *session, bool last)
         source->reader.lives_on =
             last && session->command && session->command->ended && source->pid != session->pid;
     uint64_t now_ns = collect(session);
+    watch_hide();
+    if (session->delayed)
+        follow_skip(session);
+    follow_write(session, last);
     window->raw.facts.window = last && !session->windows_closed ? 0 : ++session->windows_closed;
 
     session->samples_reported += window_samples(window);

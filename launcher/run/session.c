@@ -9,7 +9,10 @@
 
 #include "launcher/fail.h"
 #include "launcher/outside/attach.h"
+#include "launcher/outside/remote.h"
 #include "launcher/run/events.h"
+#include "launcher/watch/follow.h"
+#include "launcher/watch/watch.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
 
@@ -18,6 +21,14 @@
 #define GRACE_NS (2 * NS_PER_S) /* between SIGTERM and SIGKILL, at a limit */
 /* A ptrace sampler's stops can come without end, and signals and limits need their turn. */
 enum { STATUSES_A_TURN = 256 };
+
+/* Neither the terminal nor a thread that is being sampled may be left in our hands. */
+static void prepare_to_stop(struct session *session)
+{
+    watch_hide();
+    if (session->sampler && session->sampler->flush)
+        session->sampler->flush(session);
+}
 
 /* Returns whether any child or tracee is left. */
 static bool take_wait_statuses(struct session *session)
@@ -28,8 +39,10 @@ static bool take_wait_statuses(struct session *session)
         if (pid <= 0)
             return pid == 0 || errno != ECHILD;
         bool handled = sampler && sampler->on_wait && sampler->on_wait(session, pid, status);
-        if (!handled && session->command && pid == session->pid && WIFSTOPPED(status))
+        if (!handled && session->command && pid == session->pid && WIFSTOPPED(status)) {
+            prepare_to_stop(session);
             command_mirror_stop(session->command, WSTOPSIG(status));
+        }
     }
     events_wake();
     return true;
@@ -50,6 +63,8 @@ bool session_has_enough(const struct session *session)
 static void take_signals(struct session *session)
 {
     for (struct events_signal signal; events_take_signal(&signal);) {
+        if (signal.number == SIGTSTP)
+            prepare_to_stop(session);
         if (signal.number == session->settings->dump_signal)
             session->dump_asked = true;
         else if (session->command && !session->command->ended)
@@ -71,6 +86,7 @@ static uint64_t keep_schedule(struct session *session, uint64_t now_ns)
         session->delayed = false;
         session->samples_taken = 0;
         session_start_window(session);
+        follow_skip(session);
     }
     uint64_t end_ns = settings->duration_ns ? session->start_ns + settings->duration_ns : UINT64_MAX;
     if (now_ns >= end_ns || session_has_enough(session))
@@ -94,12 +110,13 @@ static bool is_over(const struct session *session, bool has_children)
     return session->command->ended && !(session->settings->wait_all && has_children);
 }
 
-/* The times of a process that is not our child vanish with it. */
-static void note_times(struct session *session, uint64_t now_ns)
+/* Nothing tells of the end of a process that is not our child, and its times vanish with it. */
+static void check_on_target(struct session *session, uint64_t now_ns)
 {
     if (session->command || now_ns < session->times_due_ns)
         return;
     session_charged(session);
+    session->target_gone |= !remote_is_alive(session->pid);
     session->times_due_ns = now_ns + MAX_OF(TIMES_PERIOD_NS, 100 * (sys_now_ns() - now_ns));
 }
 
@@ -115,13 +132,17 @@ static void run_loop(struct session *session)
             uint64_t wanted_ns = sampler->poll(session, now_ns);
             deadline_ns = MIN_OF(deadline_ns, wanted_ns);
         }
-        note_times(session, now_ns);
+        check_on_target(session, now_ns);
         uint64_t due_ns = keep_schedule(session, now_ns);
         if (is_over(session, has_children))
             return;
         if (session->dump_asked && sampler)
             session_report(session, false);
         session->dump_asked = false;
+        if (sampler) {
+            uint64_t follow_ns = follow_poll(session, now_ns), watch_ns = watch_poll(session, now_ns);
+            due_ns = MIN_OF(due_ns, MIN_OF(follow_ns, watch_ns));
+        }
         events_wait(ticket, MIN_OF(deadline_ns, due_ns));
     }
 }
@@ -156,6 +177,8 @@ static bool needs_own_streams(const struct settings *settings)
 static void begin(struct session *session)
 {
     const struct settings *settings = session->settings;
+    follow_begin(session);
+    watch_begin(session);
     if (!session->command)
         attach_find(session);
     session->start_ns = sys_now_ns() + settings->delay_ns;
@@ -182,6 +205,7 @@ static int finish(struct session *session)
     struct command *command = session->command;
     const struct sampler *sampler = session->sampler;
     int verdict = 0;
+    watch_hide();
     if (sampler && sampler->end)
         sampler->end(session);
     if (sampler && !(command && command_failed_to_exec(command)))

@@ -41,8 +41,9 @@ bool session_signal_interrupts(const struct session *session, int signal);
 struct proc_times session_charged(struct session *session);
 /* How a sampler's recordings are to be made for this run. */
 struct recording_plan session_recording_plan(const struct session *session, enum sampler_kind sampler);
-/* The open window so far, named, into a freshly initialised profile. */
-void session_snapshot(struct session *session, struct names_detail detail, struct profile *named);
+void session_describe_sampling(const struct session *session, struct profile_facts *facts);
+/* The open window so far, named but without its timeline, into a freshly initialised profile. */
+void session_snapshot(struct session *session, struct profile *named);
 /* Reports on the open window and opens the next. The last one returns what --fail-above makes of it. */
 int session_report(struct session *session, bool last);
 /* Opens a window that starts now. Whatever the open one held is dropped. */

@@ -7,7 +7,7 @@
 
 /* One recording. Its memory stays with the sampler that added it. */
 struct source {
-    struct recording_reader reader;
+    struct recording_reader reader, tap_reader;
     int pid;
     struct source *next, **link;
 };
@@ -21,6 +21,12 @@ struct window {
     struct source *sources, **last_source;
     uint64_t start_unix_ns;
     struct proc_times charged_before; /* what the kernel had charged when the window opened */
+    bool keeps_timeline;
+
+    /* A second reading of the recordings, in short stretches, for the outputs that are followed. */
+    bool has_tap;
+    struct profile tap;
+    struct recording_sink tap_sink;
 };
 
 void window_open(struct window *window, uint64_t now_ns, struct proc_times charged);
@@ -34,6 +40,9 @@ void window_retire_source(struct window *window, struct source *source);
 void window_hold_files(struct window *window);
 /* Brings `raw` up to date. */
 void window_collect(struct window *window, uint64_t now_ns);
+/* Empties `tap`, and brings it up to date. Both do nothing without one. */
+void window_open_tap(struct window *window);
+void window_collect_tap(struct window *window, uint64_t now_ns);
 /* Collects from the recordings whose timeline is about to be written over. */
 void window_drain_timelines(struct window *window, uint64_t now_ns);
 /* How many samples `raw` holds. */

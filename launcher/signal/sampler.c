@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/ptrace/sampler.h"
 #include "launcher/run/session.h"
 #include "launcher/signal/inject.h"
 #include "launcher/signal/run_folder.h"

@@ -104,3 +104,11 @@ void summary_build(struct summary *summary, struct arena *arena, const struct pr
         summary->functions[i].total_ns = totals[i];
     add_trust(summary, profile);
 }
+
+uint32_t summary_functions_seen(const struct summary *summary, const struct profile *profile)
+{
+    uint32_t seen = 0;
+    for (uint32_t i = 1; i < profile->functions.count; i++)
+        seen += summary->functions[i].total_ns && profile->functions.items[i].kind != FUNCTION_MARKER;
+    return seen;
+}

@@ -31,6 +31,8 @@ void summary_build(struct summary *summary, struct arena *arena, const struct pr
 
 /* The time that one sample of a running thread stands for: the interval, or more if that was not reached. */
 uint64_t summary_sample_ns(const struct profile *profile);
+/* How many functions are in some stack, markers apart. */
+uint32_t summary_functions_seen(const struct summary *summary, const struct profile *profile);
 /* The index of the marker function of that name, or 0. */
 uint32_t summary_find_marker(const struct profile *profile, const char *name);
 /* For each module, whether it is libc, the loader, the vDSO or our own library, which callers see as one. */

@@ -137,12 +137,23 @@ void outputs_restart_as_descendant(struct outputs *outputs, int pid)
     }
 }
 
-bool outputs_need_timeline(const struct outputs *outputs)
+static bool needs_timeline(const struct outputs *outputs, bool followed_too)
 {
     bool needed = outputs->settings->timeline;
     for (uint32_t i = 0; i < outputs->list.count; i++)
-        needed |= formats[outputs->list.items[i].format].timeline;
+        needed |= formats[outputs->list.items[i].format].timeline &&
+                  (followed_too || !outputs->list.items[i].followed);
     return needed;
+}
+
+bool outputs_need_timeline(const struct outputs *outputs)
+{
+    return needs_timeline(outputs, true);
+}
+
+bool outputs_keep_timeline(const struct outputs *outputs)
+{
+    return needs_timeline(outputs, false);
 }
 
 bool outputs_need_maps(const struct outputs *outputs)
@@ -153,7 +164,7 @@ bool outputs_need_maps(const struct outputs *outputs)
     return needed;
 }
 
-static struct names_detail detail_of(const struct settings *settings, enum report_format format)
+struct names_detail outputs_detail_of(const struct settings *settings, enum report_format format)
 {
     if (format == FORMAT_JSON) /* bare addresses, which inlined frames would only repeat */
         return (struct names_detail){0};
@@ -166,7 +177,7 @@ struct names_detail outputs_need_detail(const struct outputs *outputs)
 {
     struct names_detail needed = {0};
     for (uint32_t i = 0; i < outputs->list.count; i++) {
-        struct names_detail detail = detail_of(outputs->settings, outputs->list.items[i].format);
+        struct names_detail detail = outputs_detail_of(outputs->settings, outputs->list.items[i].format);
         needed.lines |= detail.lines;
         needed.inlines |= detail.inlines;
     }
@@ -185,10 +196,10 @@ static int send_report(struct outputs *outputs, struct output *output, struct de
                     : deliver_in_place(delivery, held);
 }
 
-static bool write_output(struct outputs *outputs, struct output *output, const struct profile *named)
+bool outputs_write_one(struct outputs *outputs, struct output *output, const struct profile *named)
 {
     const struct settings *settings = outputs->settings;
-    struct names_detail detail = detail_of(settings, output->format);
+    struct names_detail detail = outputs_detail_of(settings, output->format);
     struct profile view, baseline_view;
     profile_init(&view);
     profile_init(&baseline_view);
@@ -241,7 +252,8 @@ bool outputs_write(struct outputs *outputs, const struct profile *named)
     SYS(rt_sigpending, &pending, sizeof pending);
     bool all_well = true;
     for (uint32_t i = 0; i < outputs->list.count; i++)
-        all_well &= write_output(outputs, &outputs->list.items[i], named);
+        all_well &=
+            outputs->list.items[i].followed || outputs_write_one(outputs, &outputs->list.items[i], named);
     raised &= ~pending;
     while (SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
         continue;
@@ -256,7 +268,7 @@ int outputs_final_status(struct outputs *outputs, int status)
     const struct settings *settings = outputs->settings;
     if (!outputs->whole_run)
         return status;
-    struct names_detail detail = detail_of(settings, FORMAT_TEXT);
+    struct names_detail detail = outputs_detail_of(settings, FORMAT_TEXT);
     struct profile old, new;
     profile_init(&old);
     profile_init(&new);

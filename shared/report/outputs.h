@@ -8,6 +8,7 @@ struct output {
     const char *pattern; /* as given, made absolute; or "-" or "--" */
     const char *path;    /* with %p, %h and %t filled in, once it is first needed */
     enum report_format format;
+    bool followed;    /* the launcher writes it as samples come, and outputs_write passes it over */
     unsigned written; /* reports so far */
 };
 
@@ -43,12 +44,16 @@ void outputs_restart_as_descendant(struct outputs *outputs, int pid);
 
 /* What the outputs need from the samplers and the naming. */
 bool outputs_need_timeline(const struct outputs *outputs);
+bool outputs_keep_timeline(const struct outputs *outputs); /* for a whole window: followed ones do not */
 bool outputs_need_maps(const struct outputs *outputs);
 struct names_detail outputs_need_detail(const struct outputs *outputs);
+struct names_detail outputs_detail_of(const struct settings *settings, enum report_format format);
 
 /* Filters the profile and writes one window's report to every output. It says on stderr what failed, and
  * returns whether all went well. */
 bool outputs_write(struct outputs *outputs, const struct profile *named);
+/* The same for one output. The caller deals with SIGPIPE. */
+bool outputs_write_one(struct outputs *outputs, struct output *output, const struct profile *named);
 
 enum { OUTPUTS_STATUS_REGRESSION = 123 };
 

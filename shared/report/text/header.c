@@ -92,6 +92,10 @@ static void write_effort(struct page *page)
     if (counters[COUNTER_COST_NS] && taken)
         text = PAGE_FORMAT(page, "%s%smean cost %s", text, *text ? ", " : "",
                            time_of(page, counters[COUNTER_COST_NS] / taken));
+    if (attempts)
+        text = PAGE_FORMAT(
+            page, "%s; %s seen", text,
+            label_of_count(page->arena, summary_functions_seen(&page->summary, page->profile), "function"));
     if (*text)
         write_line(page, "effort", text);
 }

@@ -1,0 +1,41 @@
+#include "launcher/watch/progress.h"
+
+#include <inttypes.h>
+
+#include "shared/base/sys.h"
+#include "shared/report/label.h"
+#include "shared/report/text/fit.h"
+
+static const char *describe_figures(struct arena *arena, const struct profile *profile,
+                                    const struct summary *summary)
+{
+    const uint64_t *counters = profile->facts.counters;
+    uint64_t samples = summary->samples + profile->facts.filtered_samples,
+             tried = samples + summary->lost_samples;
+    if (!tried)
+        return "no samples yet";
+    /* Where all threads only wait, none has a rate while it runs. */
+    double rate_hz = summary->rate_reached_hz > 0 || !summary->total_ns
+                         ? summary->rate_reached_hz
+                         : (double)summary->samples / summary_seconds(summary->total_ns);
+    double percent = summary_percent(samples, tried);
+    const char *cost =
+        counters[COUNTER_COST_NS]
+            ? arena_format(arena, "%s each, ", label_of_time(arena, counters[COUNTER_COST_NS] / tried))
+            : "";
+    return arena_format(arena, "%s, %.0f Hz, %.*f%% ok, %s%" PRIu64 " late, %s",
+                        label_of_count(arena, samples, "sample"), rate_hz, samples == tried ? 0 : 1,
+                        samples == tried ? percent : MIN_OF(percent, 99.9), cost, counters[COUNTER_LATE],
+                        label_of_count(arena, summary_functions_seen(summary, profile), "function"));
+}
+
+const char *progress_describe(struct arena *arena, const struct session *session,
+                              const struct profile *profile, const struct summary *summary, unsigned width)
+{
+    uint64_t now_ns = sys_now_ns();
+    if (session->delayed && now_ns < session->start_ns)
+        return arena_format(arena, "sampling starts in %.0f s", summary_seconds(session->start_ns - now_ns));
+    const char *text = arena_format(arena, "%.0f s: %s", summary_seconds(profile->facts.real_ns),
+                                    describe_figures(arena, profile, summary));
+    return fit_start(arena, text, width);
+}

@@ -1,0 +1,144 @@
+#include "launcher/watch/screen.h"
+
+#include <dlfcn.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define NCURSES_NOMACROS
+#include <curses.h>
+
+#define CURSES_FUNCTIONS(X)                                                                                  \
+    X(newterm)                                                                                               \
+    X(endwin) X(newwin) X(cbreak) X(noecho) X(curs_set) X(keypad) X(nodelay) X(wgetch) X(werase) X(wattrset) \
+        X(mvwaddstr) X(wrefresh) X(resizeterm) X(wresize) X(redrawwin) X(tigetstr) X(set_escdelay)
+#define POINTER(name) __typeof__(name) *(name);
+#define LOAD(name) &&(*(void **)&curses.name = dlsym(library, #name))
+
+enum { ESCAPE_DELAY_MS = 20, USUAL_ROWS = 24, USUAL_COLUMNS = 80 };
+
+static struct {
+    CURSES_FUNCTIONS(POINTER)
+} curses;
+static FILE *terminal;
+static WINDOW *window;
+static struct screen_size size;
+static bool shown;
+
+bool screen_is_ours(void)
+{
+    return tcgetpgrp(fileno(terminal)) == getpgrp();
+}
+
+bool screen_is_shown(void)
+{
+    return shown;
+}
+
+void screen_hide(void)
+{
+    if (shown)
+        curses.endwin();
+    shown = false;
+}
+
+static void on_fatal_signal(int signal)
+{
+    screen_hide(); /* NOLINT(bugprone-signal-handler): ncurses' own handlers do the same */
+    raise(signal);
+}
+
+/* The session acts on the usual signals. These are the rest that end a process. */
+static void catch_fatal_signals(void)
+{
+    static const int signals[] = {SIGILL,  SIGTRAP, SIGBUS, SIGFPE,    SIGSEGV, SIGSTKFLT,
+                                  SIGXCPU, SIGPROF, SIGIO,  SIGVTALRM, SIGSYS};
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND}, before;
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(signals[i], &action, NULL);
+}
+
+static struct screen_size measure(void)
+{
+    struct winsize now = {0};
+    ioctl(fileno(terminal), TIOCGWINSZ, &now);
+    return (struct screen_size){now.ws_row ? now.ws_row : USUAL_ROWS,
+                                now.ws_col ? now.ws_col : USUAL_COLUMNS};
+}
+
+const char *screen_open(void)
+{
+    if (!(terminal = fopen("/dev/tty", "r+e")))
+        return "there is no terminal; --every SECONDS reports without one";
+    void *library = dlopen("libncursesw.so.6", RTLD_LAZY | RTLD_LOCAL);
+    if (!(library CURSES_FUNCTIONS(LOAD)))
+        return "libncursesw.so.6 cannot be loaded; install ncurses";
+    setlocale(LC_CTYPE, "");
+    if (!curses.newterm(NULL, terminal, terminal))
+        return "the type of this terminal is not known; set TERM";
+    size = measure();
+    window = curses.newwin(0, 0, 0, 0);
+    curses.cbreak();
+    curses.noecho();
+    curses.curs_set(0);
+    curses.keypad(window, true);
+    curses.nodelay(window, true);
+    curses.set_escdelay(ESCAPE_DELAY_MS);
+    curses.endwin();
+    if (!window || !curses.tigetstr("cup"))
+        return "this terminal cannot move its cursor; set TERM";
+    catch_fatal_signals();
+    return NULL;
+}
+
+struct screen_size screen_clear(void)
+{
+    struct screen_size now = measure();
+    if (now.rows != size.rows || now.columns != size.columns)
+        curses.resizeterm((int)now.rows, (int)now.columns);
+    curses.wresize(window, (int)now.rows, (int)now.columns);
+    curses.werase(window);
+    return size = now;
+}
+
+void screen_put_line(unsigned row, enum screen_style style, const char *text)
+{
+    curses.wattrset(window, style == SCREEN_STRONG    ? (int)A_BOLD
+                            : style == SCREEN_INVERSE ? (int)A_REVERSE
+                                                      : 0);
+    curses.mvwaddstr(window, (int)row, 0, text);
+}
+
+void screen_show(void)
+{
+    if (!shown)
+        curses.redrawwin(window);
+    shown = true;
+    curses.wrefresh(window);
+}
+
+int screen_take_key(void)
+{
+    struct screen_size now = measure();
+    if (now.rows != size.rows || now.columns != size.columns)
+        return SCREEN_RESIZED;
+    int key = curses.wgetch(window);
+    switch (key) {
+    case ERR:
+        return SCREEN_NO_KEY;
+    case KEY_UP:
+        return SCREEN_UP;
+    case KEY_DOWN:
+        return SCREEN_DOWN;
+    case KEY_LEFT:
+    case KEY_BTAB:
+        return SCREEN_LEFT;
+    case KEY_RIGHT:
+        return SCREEN_RIGHT;
+    default:
+        return key;
+    }
+}
