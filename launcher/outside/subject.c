@@ -165,7 +165,8 @@ void subject_charge(struct subject *subject, uint32_t tally, uint64_t weight_ns,
 {
     if (session_has_enough(subject->session))
         return;
-    recording_count(&subject->recording, COUNTER_ATTEMPTS, 1);
+    /* The few samples before `main` must not pass for the effort of the whole run. */
+    recording_count(&subject->recording, COUNTER_ATTEMPTS, subject->session->sampler->kind != SAMPLER_SIGNAL);
     if (!tally) {
         recording_count(&subject->recording, COUNTER_LOST_UNREADABLE, 1);
         return;

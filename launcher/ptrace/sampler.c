@@ -102,7 +102,7 @@ static bool is_before_exec(const struct session *session)
 static void take_round(struct session *session, uint64_t now_ns)
 {
     uint64_t interval_ns = interval_of(session);
-    bool late = now_ns > state.due_ns + interval_ns;
+    bool late = now_ns > moment_of(tree.round, interval_ns) + interval_ns;
     /* A round that slips into the next interval does not take that one's place. */
     uint64_t intervals =
         late ? MAX_OF((now_ns - state.origin_ns) / interval_ns, tree.round + 1) - tree.round : 1;
@@ -187,8 +187,7 @@ void ptrace_prelude_begin(struct session *session)
     state.is_over = session->delayed;
     stop_leave_traced(session->pid);
     plan(session);
-    state.due_ns += MIN_OF(interval_of(session), PRELUDE_QUIET_NS);
-    state.origin_ns += MIN_OF(interval_of(session), PRELUDE_QUIET_NS);
+    state.due_ns = MAX_OF(state.due_ns, state.origin_ns + MIN_OF(interval_of(session), PRELUDE_QUIET_NS));
 }
 
 uint64_t ptrace_prelude_poll(struct session *session, uint64_t now_ns)
@@ -200,10 +199,10 @@ bool ptrace_prelude_on_wait(struct session *session, int pid, int status)
 {
     if (!state.started)
         return false;
-    if (!stop_is_left_traced(pid))
+    if (pid != session->pid)
         return on_wait(session, pid, status);
     struct thread *thread = id_table_find(&tree.threads_by_id, pid);
-    if (!thread || !thread->stopping)
+    if (!thread || !thread->stopping || state.is_over)
         return false;
     thread->stopping = false; /* any stop answers the request */
     if (status >> 16 != PTRACE_EVENT_STOP || stop_is_job_control(status))
@@ -223,5 +222,6 @@ bool ptrace_prelude_end(struct session *session)
     if (state.started && !state.is_over)
         end(session);
     state.is_over = true;
+    stop_leave_traced(0);
     return state.started;
 }

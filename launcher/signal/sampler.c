@@ -25,6 +25,7 @@ static struct {
     const char *preload;
     uint32_t dumps_seen, clears_seen;
     uint64_t fold_ns;
+    int before_main_is_owed; /* that stretch was not sampled from outside, so the library gives it one row */
 } run;
 
 /* What concerns reports stays with the launcher. */
@@ -131,7 +132,6 @@ static const char *prepare_by_environment(struct session *session, struct enviro
 
 static const char *begin_injected(struct session *session)
 {
-    static const int yes = 1;
     const struct settings *settings = session->settings;
     struct injection *injection = &run.injection;
     const char *options = run.folder.control->options, *end = options;
@@ -145,10 +145,13 @@ static const char *begin_injected(struct session *session)
     inject_plan(injection, "prof_debug", &settings->debug_library, sizeof settings->debug_library);
     inject_plan(injection, "prof_output", run.folder.path, strlen(run.folder.path) + 1);
     inject_plan(injection, "prof_options", arena_copy_bytes(&session->arena, options, size), size);
-    inject_plan(injection, "prof_before_main", &yes, sizeof yes);
+    inject_plan(injection, "prof_before_main", &run.before_main_is_owed, sizeof run.before_main_is_owed);
     run.folder.control->traced_pid = session->pid;
     int error = inject_seize(injection, session->pid);
-    return error ? arena_format(&session->arena, "ptrace is refused here (%s)", strerror(error)) : NULL;
+    if (error)
+        return arena_format(&session->arena, "ptrace is refused here (%s)", strerror(error));
+    ptrace_prelude_begin(session);
+    return NULL;
 }
 
 static const char *begin_by_environment(struct session *session)
@@ -160,16 +163,20 @@ static const char *begin_by_environment(struct session *session)
 
 static bool on_wait(struct session *session, int pid, int status)
 {
+    if (ptrace_prelude_on_wait(session, pid, status))
+        return true;
     if (pid != session->pid || !WIFSTOPPED(status) || run.injection.state == INJECT_DONE)
         return false;
     inject_on_stop(&run.injection, status);
+    if (run.injection.state != INJECT_AWAITS_LIBRARY)
+        run.before_main_is_owed = !ptrace_prelude_end(session);
     bool stopped_by_job_control = status >> 16 && WSTOPSIG(status) != SIGTRAP;
     return !stopped_by_job_control;
 }
 
 static void flush(struct session *session)
 {
-    (void)session;
+    ptrace_prelude_flush(session);
     run_folder_scan(&run.folder);
     run_folder_fold_ended(&run.folder);
 }
@@ -201,14 +208,17 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
         run_folder_fold_ended(&run.folder);
         window_drain_timelines(&session->window, now_ns);
     }
-    return session->settings->samples && !session->delayed ? count_samples(session, now_ns) : run.fold_ns;
+    uint64_t prelude_ns = ptrace_prelude_poll(session, now_ns);
+    uint64_t due_ns =
+        session->settings->samples && !session->delayed ? count_samples(session, now_ns) : run.fold_ns;
+    return MIN_OF(prelude_ns, due_ns);
 }
 
 static void end(struct session *session)
 {
     ATOMIC_STORE(&run.folder.control->stopped, 1);
     run_folder_scan(&run.folder);
-    if (!run.folder.found)
+    if (!ptrace_prelude_end(session) && !run.folder.found)
         profile_add_note(&session->window.raw,
                          "Sampling never started: the command ended before main, or does not "
                          "start through libc. --sampler ptrace needs no main.");

@@ -8,7 +8,8 @@
 #define REAL_FUNCTIONS(X)                                                                                    \
     X(__libc_start_main)                                                                                     \
     X(_exit)                                                                                                 \
-    X(quick_exit) X(daemon) X(dlopen) X(syscall) X(prctl) X(setsockopt) X(pthread_create) X(thrd_create)     \
+    X(quick_exit)                                                                                            \
+    X(daemon) X(dlopen) X(syscall) X(prctl) X(setsockopt) X(pthread_create) X(thrd_create)                   \
         X(pthread_setname_np) X(timer_create) X(mq_notify) X(lio_listio) X(aio_read) X(aio_write)            \
             X(aio_fsync) X(lio_listio64) X(aio_read64) X(aio_write64) X(aio_fsync64) X(sigaction)            \
                 X(sigaltstack) X(pthread_sigmask) X(sigprocmask) X(sigtimedwait) X(signalfd) X(longjmp)      \

@@ -12,5 +12,5 @@ class ByHand(support.TestCase):
     pass
 
 
-cases.add_tests(Launched, "launched", names=cases.ALL.keys() - {"constructor"})
+cases.add_tests(Launched, "launched")
 cases.add_tests(ByHand, "by_hand")

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
+#include "arch/abi.h"
+
 enum { CODE_SEGMENT_32 = 0x23 };
 /* The kernel's own results for a call that is to start again. They reach only tracers. */
 enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
@@ -25,14 +27,12 @@ enum {
     ANY_IO_URING_ENTER = 426,
 };
 
-static const struct unwind_abi abi_64 = {
-    .word_size = 8, .stack_pointer = 7, .frame_pointer = 6, .code_address_mask = UINT64_MAX};
 static const struct unwind_abi abi_32 = {
     .word_size = 4, .stack_pointer = 4, .frame_pointer = 5, .code_address_mask = UINT32_MAX};
 
 const struct unwind_abi *arch_abi_for(unsigned word_size)
 {
-    return word_size == 8 ? &abi_64 : &abi_32;
+    return word_size == 8 ? &arch_unwind_abi : &abi_32;
 }
 
 /* Perf's order, which is ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15, serves for ptrace too. */
@@ -44,8 +44,8 @@ void arch_perf_registers(const struct unwind_abi *abi, const uint64_t *values,
 {
     static const uint8_t places_64[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16};
     static const uint8_t places_32[] = {0, 2, 3, 1, 7, 6, 4, 5};
-    const uint8_t *places = abi == &abi_64 ? places_64 : places_32;
-    unsigned count = abi == &abi_64 ? sizeof places_64 : sizeof places_32;
+    const uint8_t *places = abi == &arch_unwind_abi ? places_64 : places_32;
+    unsigned count = abi == &arch_unwind_abi ? sizeof places_64 : sizeof places_32;
     *registers = (struct unwind_registers){.pc = values[PLACE_OF_PC] & abi->code_address_mask,
                                            .known = (1u << count) - 1};
     for (unsigned number = 0; number < count; number++)
@@ -60,7 +60,7 @@ bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread)
     bool narrow = r.cs == CODE_SEGMENT_32;
     const uint64_t values[] = {r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.rip,
                                r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15};
-    thread->abi = narrow ? &abi_32 : &abi_64;
+    thread->abi = narrow ? &abi_32 : &arch_unwind_abi;
     arch_perf_registers(thread->abi, values, &thread->registers);
 
     int number = (int)r.orig_rax;
