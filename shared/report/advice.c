@@ -156,12 +156,16 @@ static void advise_on_markers(struct adviser *adviser)
     static const struct {
         const char *name, *meaning;
     } markers[] = {
-        {PROFILE_UNSAMPLED, "the time of threads after their last sample. A shorter interval (-u) sees more of it."},
-        {PROFILE_OVERHEAD, "prof's own cost around blocking calls, which the default clock and interval avoid."},
-        {PROFILE_KERNEL, "system time, which perf events may only count here. --sampler ptrace shows its callers."},
+        {PROFILE_UNSAMPLED,
+         "the time of threads after their last sample. A shorter interval (-u) sees more of it."},
+        {PROFILE_OVERHEAD,
+         "prof's own cost around blocking calls, which the default clock and interval avoid."},
+        {PROFILE_KERNEL,
+         "system time, which perf events may only count here. --sampler ptrace shows its callers."},
     };
     for (size_t i = 0; i < COUNT_OF(markers) && adviser->summary->samples; i++)
-        if (summary_percent(marker_ns(adviser, markers[i].name), adviser->summary->total_ns) >= NOTABLE_PERCENT)
+        if (summary_percent(marker_ns(adviser, markers[i].name), adviser->summary->total_ns) >=
+            NOTABLE_PERCENT)
             ADVISE(adviser, "%s is %s", markers[i].name, markers[i].meaning);
 }
 
@@ -200,13 +204,18 @@ static void advise_on_cut_stacks(struct adviser *adviser)
            way_out);
 }
 
-static const char *way_to_jit_names(const struct profile *profile)
+static const char *way_to_jit_names(const struct profile *profile, const struct profile_module *module)
 {
+    bool is_node = has_module(profile, "node*") || has_module(profile, "libnode*");
+    /* V8 runs its builtins from a second mapping, which its map leaves out. */
+    if (module->names == MODULE_NAMES_FULL)
+        return is_node ? "run node with --no-short-builtin-calls too"
+                       : "its perf map does not list all of it";
     if (has_module(profile, "libjvm.so"))
-        return "run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
-    return has_module(profile, "node*") || has_module(profile, "libnode*")
-               ? "run node with --perf-basic-prof"
-               : "have the runtime write /tmp/perf-PID.map (node: --perf-basic-prof)";
+        return "run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit";
+    return is_node ? "run node with --perf-basic-prof"
+                   : "have the runtime write /tmp/perf-PID.map (node: --perf-basic-prof)";
 }
 
 /* By module, the time in which a missing name hides what ran: the leaf's, or that of the code which called
@@ -244,15 +253,18 @@ static void advise_on_names(struct adviser *adviser)
         if (summary_percent(unnamed_ns[order[i]], adviser->summary->total_ns) < NOTABLE_PERCENT)
             break;
         if (module->kind == MODULE_JIT)
-            ADVISE(adviser, "JIT code has no names: %s.", way_to_jit_names(profile));
+            ADVISE(adviser, "JIT code has no names: %s.", way_to_jit_names(profile, module));
         else if (module->names == MODULE_NAMES_MISSING || module->names == MODULE_NAMES_CHANGED)
             ADVISE(adviser, "No symbols for %s: the file %s.", module->path,
-                   module->names == MODULE_NAMES_MISSING ? "is gone or unreadable" : "has changed since it ran");
+                   module->names == MODULE_NAMES_MISSING ? "is gone or unreadable"
+                                                         : "has changed since it ran");
         else
-            stripped = arena_format(adviser->arena, "%s%s%s", stripped, stripped_count++ ? ", " : "", module->name);
+            stripped =
+                arena_format(adviser->arena, "%s%s%s", stripped, stripped_count++ ? ", " : "", module->name);
     }
     if (stripped_count)
-        ADVISE(adviser, "Missing symbols in %s: install debug symbols, use --debug-dir, or do not strip.", stripped);
+        ADVISE(adviser, "Missing symbols in %s: install debug symbols, use --debug-dir, or do not strip.",
+               stripped);
 }
 
 static void advise_on_survivors(struct adviser *adviser)

@@ -42,6 +42,14 @@ class Dwarf(NamingCase):
         program = compile_program("named.c", "-gsplit-dwarf")
         self.assert_hot_frames(program, self.extent(program, "outer"))
 
+    def test_without_a_working_libdw_names_remain(self):
+        self.run_command(["gcc", "-shared", "-xc", "/dev/null", "-o", "libdw.so.1"])
+        program = compile_program("named.c")
+        found = self.name_addresses(program, self.extent(program, "outer")[:1], source=True,
+                                    env={"LD_LIBRARY_PATH": self.folder})
+        self.assertEqual(found, [[("outer", ":0")]])
+        self.assertIn("libdw.so.1 (elfutils) is not installed", self.notes)
+
     def test_a_damaged_file_is_survived(self):
         program = compile_program("named.c")
         outer, image, dice = self.extent(program, "outer"), program.read_bytes(), random.Random(1)

@@ -32,6 +32,11 @@ class Runtimes(TestCase):
         stacks = self.profile_with_map("node", "--perf-basic-prof", "hot.js")
         self.assertGreater(stacks.self_share(f"fib {self.folder}/hot.js:2*"), 60, stacks)
 
+    def test_node_has_no_nameless_code_with_the_advised_flags(self):
+        script = "for (let i = 0; i < 100; i++) [...Array(20000).keys()].map(x => 'x' + x);"
+        stacks = self.profile_with_map("node", "--perf-basic-prof", "--no-short-builtin-calls", "-e", script)
+        self.assertLess(stacks.self_share("[jit]"), 1, stacks)
+
     def test_node_without_one_gets_advice(self):
         report = self.prof("-u", 4000, "-o", "--", "-o", "out.folded", "node", "-e", JAVASCRIPT).stderr
         self.assertGreater(Stacks.read(self.folder / "out.folded").self_share("[jit]"), 60)
