@@ -120,6 +120,8 @@ int session_report(struct session *session, bool last)
 {
     struct window *window = &session->window;
     window->sink.last = last;
+    if (last && session->sampler->flush) /* retires the sources that have ended, which do not live on */
+        session->sampler->flush(session);
     for (struct source *source = window->sources; source; source = source->next)
         source->reader.lives_on =
             last && session->command && session->command->ended && source->pid != session->pid;

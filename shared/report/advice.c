@@ -71,19 +71,24 @@ static void advise_on_count(struct adviser *adviser)
                          : facts->interval_ns > NS_PER_MS ? " Run for longer, or sample faster: -u 1000."
                          : facts->interval_ns > 100 * NS_PER_US ? " Run for longer, or sample faster: -u 100."
                                                                 : " Run for longer.";
-    if (!summary->total_ns && facts->filtered_ns)
+    if (!summary->total_ns && facts->filtered_ns) {
         ADVISE(adviser, "No sample passed the filters. A glob must match a whole name: try '*name*'.");
-    else if (mostly_waited(facts))
-        ADVISE(adviser, "The program was on a CPU for only %.0f%% of the time: -2 shows where it waits.",
-               summary_percent(facts->user_ns + facts->system_ns, facts->real_ns));
-    else if (!summary->samples && facts->sampler == SAMPLER_AUTO)
+        return;
+    }
+    bool waited = mostly_waited(facts);
+    /* A wait that one sample stands for was timed, and is as exact as many samples would be. */
+    bool timed = summary->waiting_ns / 2 / MAX_OF(facts->interval_ns, 1) > summary->samples;
+    if (!summary->samples && facts->sampler == SAMPLER_AUTO)
         ADVISE(adviser, "The input holds no samples.");
     else if (!summary->samples && !summary->waiting_ns)
         ADVISE(adviser, "No samples were taken: one is due every %s of %s.%s",
-               label_of_time(adviser->arena, facts->interval_ns), label_of_clock(facts->clock), faster);
-    if (summary->samples && summary->samples < FEW_SAMPLES &&
-        (!summary->waiting_ns || summary->waiting_ns / FEW_SAMPLES < facts->interval_ns))
+               label_of_time(adviser->arena, facts->interval_ns), label_of_clock(facts->clock),
+               waited ? "" : faster);
+    else if (summary->samples < FEW_SAMPLES && !timed)
         ADVISE(adviser, "Too few samples for exact shares.%s", faster);
+    if (waited)
+        ADVISE(adviser, "The program was on a CPU for only %.0f%% of the time: -2 shows where it waits.",
+               summary_percent(facts->user_ns + facts->system_ns, facts->real_ns));
 }
 
 static uint64_t marker_ns(const struct adviser *adviser, const char *name)

@@ -29,6 +29,12 @@ class LiveReports(profiles.TestCase):
         report = self.prof("-2", self.phases, 50, 0, 0, 300).stderr
         self.assert_figure(report, r"% +([\d.]+) +usleep +nap +main$", 0.35, 0.1)
 
+    def test_descendants_that_have_ended_do_not_live_on(self):
+        report = self.prof("-u", 1000, "sh", "-c",
+                           f"{self.phases} 30 0 0 0; {self.phases} 30 0 0 0; :").stderr
+        self.assertIn("By process", report)
+        self.assertNotIn("still running", report)
+
     def test_questions_by_hand(self):
         rules = self.save("rules", "mine: compute\n")
         report = self.by_hand([self.phases, 100, 50, 100, 0], {

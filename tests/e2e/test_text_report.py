@@ -148,6 +148,15 @@ class Advice(profiles.TestCase):
             with self.subTest(line):
                 self.assertRegex(self.report(profile), f"(?m)^! .*{line}")
 
+    def test_a_run_too_short_to_sample_has_no_tables(self):
+        report = self.report(Profile(real_ms=3, user_ms=1).add("[before main]", 1, samples=0))
+        self.assertRegex(report, r"taken +0 samples.*\n\n! No samples were taken")
+
+    def test_a_timed_wait_is_not_too_few_samples(self):
+        self.assertNotIn("Too few",
+                         self.report(Profile(clock="wall").add("nap", 300, samples=1, waiting=True)))
+        self.assertIn("Too few", self.report(Profile(clock="wall").add("nap", 300, waiting=True)))
+
     def test_nameless_start_up_code_is_no_defect(self):
         profile = Profile().add("libc.so.6!libc.so.6+0x271d0;main", 1000)
         self.assertNotIn("symbols", self.report(profile))

@@ -5,7 +5,7 @@
 #include "shared/base/text.h"
 
 #define GAP ".."
-enum { GAP_WIDTH = sizeof GAP - 1 };
+enum { GAP_WIDTH = sizeof GAP - 1, TELLING_WIDTH = 10 };
 
 static unsigned character_width(uint32_t character)
 {
@@ -92,6 +92,8 @@ static const char *without_scopes(struct arena *arena, const char *name, const c
     const char *rest = name;
     for (const char *next; fit_width(rest) > room && (next = strstr(rest, separator));)
         rest = next + strlen(separator);
+    if (rest != name && fit_width(rest) + TELLING_WIDTH <= room) /* a method such as `run` needs its class */
+        rest = suffix_that_fits(name, room);
     return rest == name ? NULL : arena_format(arena, GAP "%s", fit_start(arena, rest, room));
 }
 
@@ -103,7 +105,8 @@ const char *fit_name(struct arena *arena, const char *name, unsigned width)
     const char *offset = strstr(name, "+0x");
     if (offset && fit_width(name) > width && fit_width(offset) + GAP_WIDTH < width)
         return arena_format(arena, "%s%s", fit_start(arena, name, width - fit_width(offset)), offset);
-    const char *file = text_matches_glob(name, "* (*.py)") || text_matches_glob(name, "* (<*>)") ? strstr(name, " (") : NULL;
+    const char *file =
+        text_matches_glob(name, "* (*.py)") || text_matches_glob(name, "* (<*>)") ? strstr(name, " (") : NULL;
     if (file)
         name = arena_copy_bytes(arena, name, (size_t)(file - name));
     for (unsigned level = 2; level && fit_width(name) > width; level--)

@@ -38,6 +38,13 @@ static bool write_answers(struct page *page)
     return regrouped || report->settings->tree || report->settings->callers.count || report->baseline;
 }
 
+static bool has_stacks(const struct page *page)
+{
+    uint32_t early = summary_find_marker(page->profile, PROFILE_BEFORE_MAIN);
+    return page->summary.samples ||
+           page->summary.total_ns > (early ? page->summary.functions[early].self_ns : 0);
+}
+
 static void write_advice(struct page *page)
 {
     string_list advice = advice_collect(page->arena, page->profile, &page->summary);
@@ -55,7 +62,7 @@ void report_write_text(const struct report *report, struct out *out)
                         .width = report->width ? MAX_OF(report->width, FEWEST_COLUMNS) : FILE_COLUMNS};
     summary_build(&page.summary, page.arena, page.profile);
     section_header(&page);
-    if (page.summary.total_ns && !write_answers(&page))
+    if (has_stacks(&page) && !write_answers(&page))
         write_overview(&page);
     if (report->baseline)
         section_diff(&page);

@@ -21,12 +21,22 @@ static const bool *choose_nodes(struct page *page, const struct tree *tree, uint
     return chosen;
 }
 
+/* Two columns a level, or one in a tree too deep for that. */
+static unsigned choose_indent(const struct page *page, const struct tree *tree, const bool *chosen)
+{
+    for (struct tree_walk walk = {.tree = tree}; tree_step(&walk); walk.leaving |= !chosen[walk.node])
+        if (chosen[walk.node] && 2 * (walk.depth - 1) > (page->width - FIGURES_WIDTH) / 2)
+            return 1;
+    return 2;
+}
+
 /* Past half the room, a number takes the place of more indentation. */
-static const char *indented(struct page *page, uint32_t level, const char *mark, uint32_t function)
+static const char *indented(struct page *page, uint32_t level, unsigned indent, const char *mark,
+                            uint32_t function)
 {
     unsigned room = page->width - FIGURES_WIDTH;
-    const char *lead = 2 * level <= room / 2
-                           ? PAGE_FORMAT(page, "%*s%s", (int)(2 * level), "", level ? mark : "")
+    const char *lead = indent * level <= room / 2
+                           ? PAGE_FORMAT(page, "%*s%s", (int)(indent * level), "", level ? mark : "")
                            : PAGE_FORMAT(page, "%*s[%u] ", (int)(room / 2 - 4), "", level);
     const char *name = label_printable(page->arena, label_of_function(page->profile, function));
     return PAGE_FORMAT(page, "%s%s", lead, fit_name(page->arena, name, room - MIN_OF(fit_width(lead), room)));
@@ -42,6 +52,7 @@ static void write_tree(struct page *page, struct tree_builder *builder, bool inv
                                       {"seconds", COLUMN_NUMBER},
                                       {"self", COLUMN_NUMBER},
                                       {"function", COLUMN_LABEL}}};
+    unsigned indent = choose_indent(page, &tree, chosen);
     uint32_t left_out = 0;
     for (struct tree_walk walk = {.tree = &tree}; tree_step(&walk);) {
         const struct tree_node *node = &tree.nodes[walk.node];
@@ -58,7 +69,7 @@ static void write_tree(struct page *page, struct tree_builder *builder, bool inv
         table_add(&table, page_heat(page, self_ns), self_ns ? page_share(page, self_ns) : "");
         table_add(&table,
                   page_heat(page, self_ns) || (inverted && walk.depth == 1) ? STYLE_STRONG : STYLE_PLAIN,
-                  indented(page, walk.depth - 1, inverted ? "< " : "", node->key));
+                  indented(page, walk.depth - 1, indent, inverted ? "< " : "", node->key));
     }
     table_write(&table);
     if (left_out)
