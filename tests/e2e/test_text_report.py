@@ -105,7 +105,7 @@ class Contents(profiles.TestCase):
         profile = Profile(sampler="python", attempts=200, lost_torn=10, late=3,
                           cost_ns=900_000).add("f (a.py)", 1900)
         self.assert_rows(self.report(profile),
-                         "effort 200 attempts, 10 failures, 95.0% success, 3 late, mean cost 4.5 us",
+                         "effort 200 attempts, 10 failures, 95.0% success, 3 late, mean cost 4.5 us;",
                          "self total seconds samples function", "100.0% 100.0% 1.900 190 f (a.py)")
 
 
