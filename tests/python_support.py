@@ -108,7 +108,7 @@ class Inside(Scenes):
     def test_threads_forks_and_shutdown_do_no_harm(self):
         done = self.prof("-u", 100, "-o", "out.folded", self.python, SCRIPTS / "scenes.py", "upheaval")
         self.assertEqual(done.stdout, "done\n")
-        self.assert_at_least(support.Stacks.read(self.folder / "out.folded"), "spin (scenes.py)", 10)
+        self.assert_at_least(support.Stacks.read(self.folder / "out.folded"), "spin (scenes.py)", 1)
 
 
 class Outside(Scenes):

@@ -148,6 +148,6 @@ void python_runtime_free(struct python_runtime *runtime)
 void python_explain_unsupported(const struct python_runtime *runtime, char line[PYTHON_EXPLANATION_SIZE])
 {
     format_string(line, PYTHON_EXPLANATION_SIZE,
-                  "cannot read the frames of Python %s: prof knows CPython 3.%u to 3.%u", runtime->version,
+                  PYTHON_EXPLANATION_START "%s: prof knows CPython 3.%u to 3.%u", runtime->version,
                   PYTHON_OLDEST_MINOR, PYTHON_NEWEST_MINOR);
 }

@@ -29,6 +29,7 @@ enum python_finding python_runtime_find(struct python_runtime *runtime, struct p
                                         uint64_t start);
 void python_runtime_free(struct python_runtime *runtime);
 
+#define PYTHON_EXPLANATION_START "cannot read the frames of Python "
 enum { PYTHON_EXPLANATION_SIZE = 128 };
 /* The line that tells the user of an unsupported version. */
 void python_explain_unsupported(const struct python_runtime *runtime, char line[PYTHON_EXPLANATION_SIZE]);

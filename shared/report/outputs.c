@@ -10,6 +10,7 @@
 #include "shared/profile/diff.h"
 #include "shared/profile/filter.h"
 #include "shared/profile/groups.h"
+#include "shared/python/runtime.h"
 #include "shared/report/deliver.h"
 #include "shared/report/paths.h"
 
@@ -243,6 +244,17 @@ static void add_to_whole_run(struct outputs *outputs, const struct profile *name
     outputs->whole_run->events.count = 0;
 }
 
+/* The text report shows the notes. Without one, nothing else would tell why Python frames are missing. */
+static void explain_missing_python(const struct outputs *outputs, const struct profile *named)
+{
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        if (outputs->list.items[i].format == FORMAT_TEXT)
+            return;
+    for (uint32_t i = 0; i < named->notes.count && named->facts.window <= 1; i++)
+        if (text_starts_with(named->notes.items[i], PYTHON_EXPLANATION_START))
+            say("%s", named->notes.items[i]);
+}
+
 /* A closed pipe and the limit on file size raise signals that would end the process, which may not be ours.
  * They are blocked while we write, and those that we raised are taken back. */
 bool outputs_write(struct outputs *outputs, const struct profile *named)
@@ -254,6 +266,7 @@ bool outputs_write(struct outputs *outputs, const struct profile *named)
     for (uint32_t i = 0; i < outputs->list.count; i++)
         all_well &=
             outputs->list.items[i].followed || outputs_write_one(outputs, &outputs->list.items[i], named);
+    explain_missing_python(outputs, named);
     raised &= ~pending;
     while (SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
         continue;

@@ -61,8 +61,9 @@ class Inside(python_support.Inside, Case):
         self.assertIn("for _ in range(2000):", (self.folder / "out.html").read_text())
 
     def test_unknown_version_gives_native_stacks_and_one_line(self):
-        done = self.prof("-o", "out.folded", "-o", "--", future_python())
-        self.assertEqual(done.stderr.count("cannot read the frames of Python 3.99"), 1, done.stderr)
+        for outputs in [], ["-o", "out.folded"]:
+            done = self.prof(*outputs, future_python())
+            self.assertEqual(done.stderr.count("cannot read the frames of Python 3.99"), 1, done.stderr)
         stacks = support.Stacks.read(self.folder / "out.folded")
         self.assert_at_least(stacks, "main;_PyEval_EvalFrameDefault", 80)
 

@@ -1,7 +1,7 @@
 """Alternates two chains of 30 calls, a0;a1;... and b0;b1;..., thousands of times a second. Their frames have
 the same sizes, so they lie at the same addresses. With "steady" it stays at the end of one.
 
-usage: chains.py SECONDS [steady]
+usage: chains.py CPU_SECONDS [steady]
 """
 
 import sys
@@ -19,7 +19,7 @@ def main(seconds, count):
     chains = globals()["a0"], globals()["b0"]
     print("ready", flush=True)
     rounds, start = 0, time.monotonic()
-    while time.monotonic() < start + seconds:
+    while time.process_time() < seconds:
         chains[0](count)
         chains[1](count)
         rounds += 1
