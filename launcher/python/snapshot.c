@@ -18,14 +18,28 @@ static void fetch(struct snapshot_source *source)
     python_transfer_finish(&transfer);
 }
 
+/* From 3.12 the way out of an eval call leads through a stub on the C stack, whose place the next call
+ * reuses. */
+static bool stub_was_the_same(struct snapshot_source *source, const struct python_layout *layout,
+                              uint64_t stub)
+{
+    uint64_t link = stub + layout->at.frame_previous;
+    return python_read_number(&source->before.memory, link, layout->word_size) ==
+           python_read_number(&source->after.memory, link, layout->word_size);
+}
+
 /* The innermost frame may have been made after the first reading, and its caller has moved on to make it. The
  * rest must have stood still. All are looked at in any case, so that the mirror learns where they are. */
-static bool callers_were_the_same(const struct snapshot *snapshot, struct mirror *before,
+static bool callers_were_the_same(const struct snapshot *snapshot, struct snapshot_source *source,
                                   const struct python_layout *layout)
 {
     bool same = true;
-    for (size_t i = 0; i < snapshot->depth; i++)
-        same &= python_frame_is_in(&before->memory, layout, &snapshot->frames[i], i > 1) || i == 0;
+    for (size_t i = 0; i < snapshot->depth; i++) {
+        const struct python_frame *frame = &snapshot->frames[i];
+        bool through_stub = frame->anchor && i + 1 < snapshot->depth;
+        same &= python_frame_is_in(&source->before.memory, layout, frame, i > 1) || (i == 0 && !through_stub);
+        same &= !through_stub || stub_was_the_same(source, layout, frame->anchor);
+    }
     return same;
 }
 
@@ -40,7 +54,7 @@ static enum snapshot_outcome read_frames(struct snapshot *snapshot, struct snaps
         snapshot->depth++;
     snapshot->cut = walk->state == PYTHON_WALK_GOING;
     snapshot->doubtful = walk->doubtful;
-    if (!callers_were_the_same(snapshot, &source->before, walk->layout) || walk->state == PYTHON_WALK_BROKEN)
+    if (!callers_were_the_same(snapshot, source, walk->layout) || walk->state == PYTHON_WALK_BROKEN)
         return SNAPSHOT_TORN;
     return snapshot->depth ? SNAPSHOT_TAKEN : SNAPSHOT_EMPTY;
 }
