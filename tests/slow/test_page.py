@@ -85,7 +85,7 @@ class Page(formats.TestCase):
         self.assertEqual(phases(), ["work"])
         page.run("threads.selectedIndex = 0; threads.onchange(); threads.blur()")
         page.press("3")
-        self.assertRegex(page.text(".line.bar"), r"\d% 18 burn\(ms\); /\* the second hot line: </script>")
+        self.assertRegex(page.text(".line.bar"), r"\d% 17 burn\(ms\); /\* the second hot line: </script>")
 
     def test_hostile_names_and_waiting(self):
         page = self.show("-2", self.hostile_program(), 0, 0, "hostile")
@@ -112,6 +112,7 @@ class Page(formats.TestCase):
         self.assertGreater(redness(0.3), 80)
         self.assertLess(abs(redness(0.7)), 15)
         self.assertLess(redness(0.95), -60)
+        self.assertEqual(page.texts("[aria-label*=grew] .entry"), ["slower 4.00 s 40.0%"])
         page.click("#oldWidths")
         self.assertLess(redness(0.3), -120)
         page.press("2")

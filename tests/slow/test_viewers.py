@@ -21,14 +21,17 @@ class Viewers(formats.TestCase):
         return done.stdout
 
     def open_in_speedscope(self, browser):
-        """Returns the rows of its table of functions, heaviest first."""
+        """Returns the rows of its table of functions, by total time."""
         content = base64.b64encode(self.read("speedscope.json").encode()).decode()
         loader = self.folder / "load.js"
         loader.write_text(f'speedscope.loadFileFromBase64("out.speedscope.json", "{content}")')
         browser.open(SPEEDSCOPE, f"#localProfilePath={loader}")
         support.wait_until(lambda: "Sandwich" in browser.text("body"), "speedscope")
         browser.press("3")
-        return support.wait_until(lambda: browser.text("body").partition("Symbol Name")[2], "its table")
+        support.wait_until(lambda: "Symbol Name" in browser.text("body"), "its table")
+        browser.run("[...document.querySelectorAll('th')].find(th => th.innerText.includes('Total')).click()")
+        browser.settle()
+        return browser.text("body").partition("Symbol Name")[2]
 
     def test_clang_has_the_same_totals_everywhere(self):
         (self.folder / "heavy.cpp").write_text(HEAVY_CPP)
@@ -47,10 +50,12 @@ class Viewers(formats.TestCase):
         self.assertAlmostEqual(float(shown_total), total_ns / 1e9, delta=0.00501)
         self.assertEqual(shown_samples, f"{samples:,} samples")
 
-        threads = [sum(weight for _, weight in thread) for thread in self.speedscope_threads().values()]
-        self.assertEqual(sum(threads), total_ns)
-        top_total = re.match(r" ?([\d.]+)s", self.open_in_speedscope(browser))[1]
-        self.assertAlmostEqual(float(top_total), max(threads) / 1e9, delta=0.05 * float(total))
+        [thread] = self.speedscope_threads().values()
+        self.assertEqual(sum(weight for _, weight in thread), total_ns)
+        roots = {stack[0] for stack, _ in thread}
+        root_ns = max(sum(weight for stack, weight in thread if root in stack) for root in roots)
+        root_shown = re.match(r" ?([\d.]+)s", self.open_in_speedscope(browser))[1]
+        self.assertAlmostEqual(float(root_shown), root_ns / 1e9, delta=0.00501)
 
     def test_pprof_has_mappings_lines_inlines_and_labels(self):
         program = self.program()
@@ -58,7 +63,7 @@ class Viewers(formats.TestCase):
         build_id = re.search(r"Build ID: (\w+)", self.run_command(["readelf", "-n", program]).stdout)[1]
         top = self.pprof("-top", "-lines")
         self.assertIn(f"File: formats\nBuild ID: {build_id}\n", top)
-        self.assertRegex(top, r"first_phase \S*formats.c:13\n")
+        self.assertRegex(top, r"first_phase \S*formats.c:12\n")
         self.assertRegex(top, r"spin \S*common.h:\d+ \(inline\)\n")
         self.assertIn("burn(ms); /* the first hot line */", self.pprof("-list", "first_phase"))
         worker = self.pprof("-top", "-tagfocus", "thread=worker")
@@ -72,4 +77,4 @@ class Viewers(formats.TestCase):
         self.assertIn(formats.HOSTILE_SHOWN, self.open_in_speedscope(browser))
         self.prof("--thread", "none", *formats.outputs("pb.gz", "speedscope.json"), "true")
         self.assertIn("of 0 total", self.pprof("-top"))
-        self.assertIn("no symbols", self.open_in_speedscope(browser))
+        self.assertIn("No symbols", self.open_in_speedscope(browser))

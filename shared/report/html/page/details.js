@@ -1,6 +1,6 @@
 // The side panel: the selected function with its callers, callees and lines, or else the hottest functions.
 
-import { describeChange } from "./change.js";
+import { describeChange, isNoise } from "./change.js";
 import { block, byId, element, fill, span, swatch, walkWithArrows, withBar } from "./dom.js";
 import { baseName, counted, duration, percent } from "./format.js";
 import { data, functions, sites, tree } from "./model.js";
@@ -113,6 +113,19 @@ function describeFunction(fn) {
     ];
 }
 
+function describeChanges() {
+    const { self, present } = byFunction();
+    const changed = present.filter((fn) => !isNoise(self.at(fn)));
+    const growth = self.time.map((time, fn) => time - (self.old?.[fn] ?? 0));
+    const shrinkage = growth.map((change) => -change);
+    return [
+        !changed.length &&
+            element("p", { className: "muted" }, "No self time changed beyond the sampling error."),
+        rankedList("Self time grew by", changed, growth, functionEntry),
+        rankedList("Self time shrank by", changed, shrinkage, functionEntry),
+    ];
+}
+
 function describeHottest() {
     const {
         self: { time, waiting },
@@ -135,7 +148,8 @@ export function startDetails() {
     walkWithArrows(panel, ".entry");
     panel.addEventListener("keydown", (event) => event.key === "Escape" && selectFromPanel(0));
     watch([...SELECTION, "selected"], () => {
-        fill(panel, state.selected ? describeFunction(state.selected) : describeHottest());
+        if (state.selected) fill(panel, describeFunction(state.selected));
+        else fill(panel, [...(isComparing() ? describeChanges() : []), ...describeHottest()]);
         panel.scrollTop = 0;
     });
 }

@@ -1,6 +1,6 @@
 // Drawing the flame graph: the root at the top, and only the rows that are on the screen.
 
-import { changeColour } from "./change.js";
+import { changeColour, isNoise } from "./change.js";
 import { functions } from "./model.js";
 import { matches } from "./search.js";
 import { state } from "./state.js";
@@ -11,11 +11,26 @@ import { isComparing } from "./weights.js";
 export const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 0.5,
     NARROWEST_LABELLED = 26,
-    PADDING = 5;
+    PADDING = 5,
+    UNMATCHED_OPACITY = 0.5;
 
 /** @param {Box} box */
 export function boxName(box) {
     return box.parent ? functions[box.fn].name : "all";
+}
+
+/**
+ * A name, and then without its outer scopes: in a narrow box, `llvm::Pas…` would say nothing.
+ * @param {string} name
+ */
+function shorterNames(name) {
+    const starts = [0];
+    for (let at = 0, nesting = 0; at < name.length && !name.startsWith("operator", at); at++) {
+        if ("<({".includes(name[at])) nesting++;
+        else if (">)}".includes(name[at])) nesting--;
+        else if (nesting === 0 && name.startsWith("::", at)) starts.push(++at + 1);
+    }
+    return starts.map((start) => name.slice(start));
 }
 
 export class FlamePainter {
@@ -29,13 +44,17 @@ export class FlamePainter {
         this.lastRow = Math.floor((surface.top + surface.height) / ROW_HEIGHT);
         this.matched = matches();
         this.comparing = isComparing();
-        const [plain, waiting, ink, text] = ["--plain", "--waiting", "--box-ink", "--text"].map((name) =>
-            surface.style(name),
-        );
-        this.colours = { plain, waiting, ink, text };
+        const [plain, waiting, noise, ink, text] = [
+            "--plain",
+            "--waiting",
+            "--noise",
+            "--box-ink",
+            "--text",
+        ].map((name) => surface.style(name));
+        this.colours = { plain, waiting, noise, ink, text };
     }
 
-    /** Returns the last row that has a box, or Infinity if the graph goes on below the screen. */
+    /** Returns the row after the last box, or Infinity if the graph goes on below the screen. */
     paint() {
         for (let box = this.zoom.parent; box; box = box.parent) this.drawBox(box);
         let reached = 0;
@@ -51,6 +70,7 @@ export class FlamePainter {
                 pending.push(child);
             }
         }
+        this.context.globalAlpha = 1;
         return reached + 1;
     }
 
@@ -72,6 +92,18 @@ export class FlamePainter {
     }
 
     /** @param {Box} box */
+    colourOf({ fn, amount }) {
+        if (!this.comparing) return functions[fn].colour;
+        return isNoise(amount) ? this.colours.noise : changeColour(amount);
+    }
+
+    /** @param {Box} box @param {number} room */
+    labelFor(box, room) {
+        const names = shorterNames(boxName(box));
+        return names.find((name) => this.context.measureText(name).width <= room) ?? names[names.length - 1];
+    }
+
+    /** @param {Box} box */
     drawBox(box) {
         if (box.row < this.firstRow || box.row > this.lastRow) return;
         const { context, colours } = this,
@@ -79,11 +111,8 @@ export class FlamePainter {
             { amount } = box;
         const inner = width > 3 ? width - 1 : width;
         const plain = !box.parent || (state.search ? !this.matched[box.fn] : box.row < this.zoom.row);
-        context.fillStyle = plain
-            ? colours.plain
-            : this.comparing
-              ? changeColour(amount)
-              : functions[box.fn].colour;
+        context.globalAlpha = state.search && plain ? UNMATCHED_OPACITY : 1;
+        context.fillStyle = plain ? colours.plain : this.colourOf(box);
         context.fillRect(x, y, inner, ROW_HEIGHT - 1);
         if (amount.waiting && !plain && !this.comparing) {
             const waiting = (inner * amount.waiting) / amount.time;
@@ -91,8 +120,9 @@ export class FlamePainter {
             context.fillRect(x + inner - waiting, y, waiting, ROW_HEIGHT - 1);
         }
         if (width < NARROWEST_LABELLED) return;
+        const room = width - 2 * PADDING;
         context.fillStyle = plain ? colours.text : colours.ink;
-        this.surface.label(boxName(box), x + PADDING, y + ROW_HEIGHT / 2, width - 2 * PADDING);
+        this.surface.label(this.labelFor(box, room), x + PADDING, y + ROW_HEIGHT / 2, room);
     }
 
     /** @param {Box} box @param {number} thickness */

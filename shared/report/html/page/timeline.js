@@ -32,7 +32,10 @@ function readLanes() {
         length = Math.max(length, sample.end);
         time += sample.time;
     }
-    return { lanes: lanes.filter((lane) => lane.events.length), length, time };
+    /** @param {Lane} lane */
+    const startOf = (lane) => eventSpan(lane.events[0]).start;
+    const used = lanes.filter((lane) => lane.events.length);
+    return { lanes: used.sort((a, b) => startOf(a) - startOf(b)), length, time };
 }
 
 /**
