@@ -43,10 +43,10 @@ class Page(formats.TestCase):
         self.assertRegex(page.text("#announcement"), "^parse, 40.0%")
 
         plain = page.pixel(CANVAS, 0.9, row(0))
-        self.assertNotEqual(page.pixel(CANVAS, 0.7, row(1)), plain)
+        self.assertEqual(page.pixel(CANVAS, 0.7, row(1))[3], 255)
         page.press("/", *"PARS")
         self.assertEqual(page.text("#matches"), "1 function, 40.0%")
-        self.assertEqual(page.pixel(CANVAS, 0.7, row(1)), plain)
+        self.assertEqual([page.pixel(CANVAS, 0.3, row(depth))[3] for depth in (1, 2)], [128, 255])
         page.press("Escape", "/", *"/^(draw|idle)$/")
         self.assertEqual(page.text("#matches"), "2 functions, 60.0%")
 

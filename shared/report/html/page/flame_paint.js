@@ -20,17 +20,24 @@ export function boxName(box) {
 }
 
 /**
- * A name, and then without its outer scopes: in a narrow box, `llvm::Pas…` would say nothing.
+ * A name, then without its template arguments, then without its outer scopes one by one: in a narrow box,
+ * `llvm::Pas…` would say nothing.
  * @param {string} name
  */
 function shorterNames(name) {
-    const starts = [0];
-    for (let at = 0, nesting = 0; at < name.length && !name.startsWith("operator", at); at++) {
-        if ("<({".includes(name[at])) nesting++;
-        else if (">)}".includes(name[at])) nesting--;
-        else if (nesting === 0 && name.startsWith("::", at)) starts.push(++at + 1);
+    if (!name.includes("::")) return [name];
+    const operator = name.search(/\boperator\b/),
+        end = operator < 0 ? name.length : operator;
+    let bare = "",
+        nesting = 0;
+    for (const letter of name.slice(0, end)) {
+        if (letter === ">") nesting--;
+        if (nesting === 0) bare += letter === "<" ? "<…" : letter;
+        if (letter === "<") nesting++;
     }
-    return starts.map((start) => name.slice(start));
+    if (nesting !== 0) return [name];
+    const scopes = (bare + name.slice(end)).split("::");
+    return [name, ...scopes.map((_, first) => scopes.slice(first).join("::"))];
 }
 
 export class FlamePainter {
