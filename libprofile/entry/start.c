@@ -113,6 +113,9 @@ static void open_recording(void *argument)
     if (library.mode == MODE_BY_HAND)
         by_hand_prepare(start->is_root);
     bool continues = *start->earlier.recording && recording_file_continue(start->earlier.recording);
+    if (*start->earlier.recording && !continues)
+        say("the profile up to this exec is kept apart; for its report, run: prof -i %s",
+            start->earlier.recording);
     if (continues || recording_file_create())
         start->has_private_library = loaded_record();
 }

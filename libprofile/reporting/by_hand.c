@@ -294,7 +294,8 @@ const char *by_hand_before_exec(struct arena *arena, bool continues)
 {
     if (library.inherited)
         return "";
-    bool hands_over = continues && !state.lost_access && !state.windows && *recording_file_path();
+    bool hands_over = continues && !state.lost_access && !state.windows && *recording_file_path() &&
+                      sys_limit(RLIMIT_AS) == UINT64_MAX;
     if (hands_over)
         return arena_format(arena, ":0:%s", recording_file_path());
     /* The exec may yet fail, and then this was only a window. */

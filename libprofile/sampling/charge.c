@@ -78,8 +78,4 @@ void charge_remainder(struct thread *thread)
     uint64_t weight_ns = charge_end_wait(thread, now_ns, cpu_ns);
     weight_ns += pace_advance(thread, library.clock == CLOCK_KIND_WALL ? now_ns : cpu_ns);
     charge_marker(thread, PROFILE_UNSAMPLED, weight_ns);
-    if (weight_ns && thread->origin == THREAD_FOUND && !thread->counted_unsampled) {
-        thread->counted_unsampled = true;
-        library_count(COUNTER_THREADS_UNSAMPLED);
-    }
 }

@@ -65,10 +65,8 @@ static int create_sample_timer(struct thread *thread, clockid_t clock)
 {
     int timer =
         thread->excluded ? -1 : create_timer(clock, actions_sampling_signal, thread->tid, PACE_TAG_SAMPLE);
-    if (timer < 0 && !thread->counted_unsampled) {
-        thread->counted_unsampled = true;
-        library_count(COUNTER_THREADS_UNSAMPLED);
-    }
+    if (timer < 0)
+        thread_count_unsampled(thread);
     return timer;
 }
 

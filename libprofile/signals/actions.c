@@ -60,7 +60,7 @@ static struct sigaction fit(int signal, const struct sigaction *program)
 /* The kernel has the last word, since glibc and raw system calls change dispositions without us. */
 static int read_program_action(int signal, struct sigaction *action)
 {
-    if (REAL(sigaction)(signal, NULL, action) != 0)
+    if (RESOLVED(sigaction)(signal, NULL, action) != 0)
         return -1;
     const struct sigaction *kept = &actions.program[signal];
     if (action->sa_sigaction == dispatch_signal)
@@ -76,7 +76,7 @@ static int read_program_action(int signal, struct sigaction *action)
 static int install(int signal, const struct sigaction *program)
 {
     struct sigaction action = fit(signal, program);
-    if (REAL(sigaction)(signal, &action, NULL) != 0)
+    if (RESOLVED(sigaction)(signal, &action, NULL) != 0)
         return -1;
     actions.program[signal] = *program;
     actions.known |= MASK_OF(signal);
@@ -175,7 +175,7 @@ static void move(void *unused)
         /* Ignoring a signal discards those that are pending, in every thread. */
         struct sigaction program;
         read_program_action(old, &program);
-        REAL(sigaction)(old, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        RESOLVED(sigaction)(old, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
         actions.claimed &= ~MASK_OF(old);
         install(old, &program);
         say_debug("samples now come by signal %d instead of %d", actions_spare_signal, old);
@@ -218,7 +218,7 @@ bool actions_is_watched(int signal)
 static int change_in_child(int signal, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction before;
-    if (read_program_action(signal, &before) != 0 || (action && REAL(sigaction)(signal, action, NULL) != 0))
+    if (read_program_action(signal, &before) != 0 || (action && RESOLVED(sigaction)(signal, action, NULL) != 0))
         return -1;
     if (old)
         *old = before;
@@ -227,9 +227,9 @@ static int change_in_child(int signal, const struct sigaction *action, struct si
 
 int actions_change(int signal, const struct sigaction *action, struct sigaction *old)
 {
-    real_prepare();
+    real_address(REAL_sigaction); /* we may be here before our constructor */
     if (signal < 1 || signal > LAST_SIGNAL || (OUT_OF_REACH & MASK_OF(signal)))
-        return REAL(sigaction)(signal, action, old);
+        return RESOLVED(sigaction)(signal, action, old);
     if (library_is_other_process())
         return change_in_child(signal, action, old);
     /* The program's pointers are followed with its own mask, so that a bad one faults as it would have. */
@@ -270,7 +270,7 @@ signal_mask actions_ignore_for_exec(void)
     for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
         struct sigaction program;
         if ((actions.claimed & MASK_OF(signal)) && read_program_action(signal, &program) == 0 &&
-            program.sa_handler == SIG_IGN && REAL(sigaction)(signal, &program, NULL) == 0)
+            program.sa_handler == SIG_IGN && RESOLVED(sigaction)(signal, &program, NULL) == 0)
             ignored |= MASK_OF(signal);
     }
     return ignored;

@@ -15,11 +15,20 @@ static bool is_glibc_thread(int tid)
     return SYS(get_robust_list, tid, &head, &size) == 0 && head;
 }
 
+static bool has_left(int tid)
+{
+    for (size_t i = 0; i < COUNT_OF(threads.left); i++)
+        if (threads.left[i] == tid)
+            return true;
+    return tid == library.pid && threads.main_has_left;
+}
+
 static void consider(void *context, const char *entry)
 {
     (void)context;
     uint64_t tid;
-    if (!text_take_number(&entry, 10, &tid) || thread_find((int)tid) || SYS(gettid) == (long)tid)
+    if (!text_take_number(&entry, 10, &tid) || thread_find((int)tid) || has_left((int)tid) ||
+        SYS(gettid) == (long)tid)
         return;
     struct thread *thread = thread_allocate();
     if (!thread)
@@ -34,6 +43,7 @@ static void consider(void *context, const char *entry)
     threads.found_count++;
     if (library.sampling)
         pace_start(thread);
+    charge_remainder(thread); /* its life so far */
 }
 
 static void list_tasks(void *unused)
@@ -50,7 +60,10 @@ static void look_after_found(void)
             thread_discard(thread);
         } else if (thread->origin == THREAD_FOUND) {
             lock_take(&thread->lock);
+            uint64_t due_ns = thread->pace.due_ns;
             charge_remainder(thread);
+            if (thread->pace.due_ns > due_ns + 2 * library.tick_ns)
+                thread_count_unsampled(thread);
             lock_release(&thread->lock);
         }
     }
@@ -62,7 +75,8 @@ void threads_discover(void)
     look_after_found();
     /* The folder's link count is the number of threads plus two, and needs no descriptor. */
     struct file_status tasks;
-    if (sys_stat("/proc/self/task", &tasks) == 0 && tasks.links > threads.count + threads.starting + 2) {
+    if (sys_stat("/proc/self/task", &tasks) == 0 &&
+        tasks.links > threads.count + threads.starting + threads.main_has_left + 2) {
         library.has_had_threads = true;
         call_with_descriptors(list_tasks, NULL);
     }

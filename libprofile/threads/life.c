@@ -14,6 +14,9 @@ static void discard_self(void *thread)
 {
     /* Nobody can take the struct, and with it this stack, until the caller releases the list. */
     thread_refresh_own_name(thread);
+    int tid = ((struct thread *)thread)->tid;
+    threads.left[threads.left_count++ % COUNT_OF(threads.left)] = tid;
+    threads.main_has_left |= tid == library.pid;
     thread_discard(thread);
 }
 

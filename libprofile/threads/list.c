@@ -124,3 +124,10 @@ void thread_refresh_own_name(struct thread *thread)
     if (SYS(prctl, PR_GET_NAME, name) == 0)
         thread_set_name(thread, name);
 }
+
+void thread_count_unsampled(struct thread *thread)
+{
+    if (!thread->counted_unsampled)
+        library_count(COUNTER_THREADS_UNSAMPLED);
+    thread->counted_unsampled = true;
+}

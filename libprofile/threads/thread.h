@@ -80,7 +80,11 @@ struct thread_list {
     struct thread *first, *unused;
     uint32_t count;
     uint32_t found_count; /* of those that were seen in /proc */
-    uint32_t starting;    /* created through us, and not yet on the list */
+    /* Threads that have left the list linger in /proc for a moment, and the main thread for good. */
+    int left[256];
+    uint32_t left_count;
+    bool main_has_left;
+    uint32_t starting; /* created through us, and not yet on the list */
 };
 
 extern struct thread_list threads;
@@ -106,6 +110,8 @@ void threads_reset_after_fork(void);
 uint32_t thread_record(struct thread *thread);
 void thread_set_name(struct thread *thread, const char *name);
 void thread_refresh_own_name(struct thread *thread);
+/* Tells the report, once, that signals do not reach it. */
+void thread_count_unsampled(struct thread *thread);
 
 /* Finds threads that were made behind our back, and forgets those of them that have ended. */
 void threads_discover(void);

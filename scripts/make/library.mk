@@ -3,3 +3,11 @@
 $(BUILD)/libprofile/interpose/tail_calls.o: OBJECT_FLAGS += -O2 -foptimize-sibling-calls
 # A frame-pointer walk must get through the frames that we put under main and each thread.
 $(BUILD)/libprofile/entry/main.o $(BUILD)/libprofile/interpose/threads.o: OBJECT_FLAGS += -fno-omit-frame-pointer
+
+# main.o is left out since its constructor would count as an entry point.
+.SECONDEXPANSION:
+all: $(BUILD)/signal-safety.ok
+$(BUILD)/signal-safety.ok: libprofile/signal-safe.txt $(SHARED_OBJECTS) \
+		$(filter-out %/entry/main.o,$(LIBRARY_OBJECTS)) $$(SHARED_EXTRAS)
+	scripts/check-signal-safety "$(CC) $(CFLAGS)" $(NM) $^ -lgcc
+	@touch $@
