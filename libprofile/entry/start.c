@@ -101,6 +101,7 @@ static void export_settings(struct environment *environment, bool were_variables
             environment_set(&ours, CONTROL_ROOT_VARIABLE,
                             root ? root : arena_format(&library.arena, "%d", library.pid));
         handover_variables = ours.list.items;
+        environment_unset_ours(environment); /* a bad value has had its one warning */
         for (char **variable = handover_variables; *variable; variable++)
             environment_put(environment, *variable);
     }

@@ -48,11 +48,9 @@ static void read_timeout(const struct blocking_call *call, const long *arguments
     timeout->length_ns = (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec;
 }
 
-/* The start was read from a clock that lags by up to a tick, so a tick is added: a wait must never be short.
- */
 static uint64_t time_left_ns(const struct timeout *timeout)
 {
-    uint64_t end_ns = timeout->start_ns + timeout->length_ns + library.tick_ns, now_ns = sys_now_ns();
+    uint64_t end_ns = timeout->start_ns + timeout->length_ns, now_ns = sys_now_ns();
     return MIN_OF(timeout->length_ns, end_ns - MIN_OF(end_ns, now_ns));
 }
 

@@ -24,9 +24,7 @@ static inline uint64_t blocking_start_ns(const struct blocking_call *call, long 
     if (call->timeout == TIMEOUT_NONE || (is_int ? (int)timeout : timeout) == 0 ||
         (call->timeout == TIMEOUT_MILLISECONDS && (int)timeout < 0))
         return 1;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now); /* a few nanoseconds */
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    return sys_now_ns(); /* the coarse clock is cheaper, but can lag by more than a tick */
 }
 
 static inline __attribute__((always_inline)) long blocking_call(const struct blocking_call *call,

@@ -218,7 +218,8 @@ bool actions_is_watched(int signal)
 static int change_in_child(int signal, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction before;
-    if (read_program_action(signal, &before) != 0 || (action && RESOLVED(sigaction)(signal, action, NULL) != 0))
+    if (read_program_action(signal, &before) != 0 ||
+        (action && RESOLVED(sigaction)(signal, action, NULL) != 0))
         return -1;
     if (old)
         *old = before;

@@ -110,7 +110,7 @@ bool environment_preloads(char *const *items, const char *library)
 static void add_item(struct environment *environment, const char *name, const char *item)
 {
     const char *old = environment_get(environment->list.items, name);
-    environment_set(environment, name, old ? arena_format(environment->arena, "%s:%s", old, item) : item);
+    environment_set(environment, name, old ? arena_format(environment->arena, "%s:%s", item, old) : item);
 }
 
 static void remove_item(struct environment *environment, const char *name, const char *item)

@@ -24,6 +24,6 @@ void environment_unset_ours(struct environment *environment);
 
 /* Whether LD_PRELOAD names a file with this library's base name. */
 bool environment_preloads(char *const *items, const char *library);
-/* Puts the library last in LD_PRELOAD, and tells ASan to accept that. The other undoes both exactly. */
+/* Puts the library first in LD_PRELOAD, and tells ASan to accept that. The other undoes both exactly. */
 void environment_add_preload(struct environment *environment, const char *library);
 void environment_remove_preload(struct environment *environment, const char *library);

@@ -1,6 +1,5 @@
 #include "shared/symbols/demangle.h"
 
-#include <setjmp.h>
 #include <string.h>
 
 #include "shared/base/text.h"
@@ -11,8 +10,8 @@ enum { LONGEST_AWAITED = 1 << 20 };
 
 struct demangled {
     char text[DEMANGLE_LONGEST_NAME + sizeof "..."];
-    size_t length; /* of all that came, kept or not */
-    jmp_buf give_up;
+    size_t length;    /* of all that came, kept or not */
+    void *give_up[5]; /* for __builtin_longjmp: in the library, libc's is interposed */
 };
 
 static bool is_digit(char character)
@@ -62,13 +61,13 @@ static void collect(const char *piece, size_t size, void *context)
         memcpy(name->text + name->length, piece, MIN_OF(size, DEMANGLE_LONGEST_NAME - name->length));
     name->length += size;
     if (name->length > LONGEST_AWAITED)
-        _longjmp(name->give_up, 1);
+        __builtin_longjmp(name->give_up, 1);
 }
 
 static bool run(__typeof__(libiberty_demangle_cpp) *demangler, const char *symbol, struct demangled *name)
 {
     name->length = 0;
-    if (_setjmp(name->give_up))
+    if (__builtin_setjmp(name->give_up))
         return false;
     if (!demangler(symbol, collect, name) || !name->length)
         return false;

@@ -34,8 +34,9 @@ static struct caller *find_callers(struct page *page, struct arena *scratch)
         const struct profile_function *above = &functions[callers[parent].function];
         if (key == tree->nodes[i].key)
             callers[i] = callers[parent];
-        else if (functions[key].kind == FUNCTION_UNNAMED && functions[key].module && above->kind == FUNCTION_NATIVE &&
-                 above->module == functions[key].module && callers[parent].function != tree->nodes[i].key)
+        else if (functions[key].kind == FUNCTION_UNNAMED && functions[key].module &&
+                 above->kind == FUNCTION_NATIVE && above->module == functions[key].module &&
+                 callers[parent].function != tree->nodes[i].key)
             callers[i] = (struct caller){callers[parent].function, true};
         else
             callers[i] = (struct caller){key, false};
@@ -57,8 +58,11 @@ static const struct rank *find_main_callers(struct page *page, const bool *wante
         if (!wanted[node->key])
             continue;
         bool recursive = tree->nodes[node->parent].key == node->key;
-        uint64_t ns = page->summary.functions[node->key].self_ns ? node->self_ns : recursive ? 0 : node->total_ns;
-        struct rank *call = ranking_add(&calls, hash_pair(node->key, callers[i].function), callers[i].function, ns);
+        uint64_t ns = page->summary.functions[node->key].self_ns ? node->self_ns
+                      : recursive                                ? 0
+                                                                 : node->total_ns;
+        struct rank *call =
+            ranking_add(&calls, hash_pair(node->key, callers[i].function), callers[i].function, ns);
         call->members |= callers[i].indirect && ns;
         if (call->ns > best[node->key].ns)
             best[node->key] = *call;
@@ -124,7 +128,7 @@ void section_functions(struct page *page)
     page_put(page, STYLE_FAINT,
              PAGE_FORMAT(page, " %5s in %s (%s)", page_share(page, rest_ns),
                          label_of_count(page->arena, others, "other function"),
- is_flat ? "a flat profile: try --tree or --limit N" : "--limit N"));
+                         is_flat ? "a flat profile: try --tree or --limit N" : "--limit N"));
     out_char(page->out, '\n');
 }
 
@@ -170,16 +174,17 @@ void section_modules(struct page *page)
     const char **names = ARENA_NEW(page->arena, const char *, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
-        names[i] = function->kind == FUNCTION_PYTHON ? "Python code"
- : function->kind == FUNCTION_MARKER ? function->name
-                   : function->module                ? profile->modules.items[function->module].name
-                                                     : "no module";
+        names[i] = function->kind == FUNCTION_PYTHON   ? "Python code"
+                   : function->kind == FUNCTION_MARKER ? function->name
+                   : function->module                  ? profile->modules.items[function->module].name
+                                                       : "no module";
         if (page->summary.functions[i].self_ns)
             ranking_add(&modules, hash_string(0, names[i]), i, page->summary.functions[i].self_ns);
     }
     ranking_sort(&modules);
     uint32_t shown = MIN_OF(modules.rows.count, page_rows(page, MODULE_ITEMS));
-    while (shown > 1 && !page->report->settings->limit && page_is_tiny(page, modules.rows.items[shown - 1].ns))
+    while (shown > 1 && !page->report->settings->limit &&
+           page_is_tiny(page, modules.rows.items[shown - 1].ns))
         shown--;
     const char *text = "";
     for (const struct rank *row = modules.rows.items; shown && row < modules.rows.items + shown; row++)
