@@ -87,6 +87,9 @@ static void check_combination(const struct settings *settings, bool has_command)
         fail("give only one of a command, --pid, --wait-for-thread and -i");
     if (settings->dump && !attaches)
         fail("--dump needs --pid");
+    if (settings->dump && settings->sampler == SAMPLER_PYTHON)
+        fail("--dump stops each thread for a moment, which the python sampler never does; leave out "
+             "--sampler");
     if (settings->top && reads)
         fail("--top watches a running program, not a saved profile");
     if (attaches && settings->sampler == SAMPLER_SIGNAL)

@@ -32,7 +32,7 @@ static inline uint64_t python_read_number(struct python_memory *memory, uint64_t
 /* Our own memory, for the length of one sample. It asks the kernel about each page once. */
 struct python_own_memory {
     struct python_memory memory;
-    uintptr_t readable_pages[64];
+    uintptr_t readable_pages[512];
 };
 
 void python_own_memory_init(struct python_own_memory *own);

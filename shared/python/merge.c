@@ -193,7 +193,8 @@ void python_merge_frames(const struct python_merge *merge, struct unwind_result 
     weave.natives = memmove(stack->frames + stack->capacity - native_count, stack->frames,
                             native_count * sizeof *stack->frames);
     weave.native_count = native_count;
-    weave.natives_taken = weave.last_code = weave.last_label = weave.label.file_object = 0;
+    weave.natives_taken = 0;
+    weave.last_code = weave.last_label = weave.label.file_object = 0;
     stack->depth = 0;
     stack->whole &= weave_frames(&weave, &chain, frame_count);
     if (!stack->depth)

@@ -119,6 +119,7 @@ class Outside(python_support.Outside, Case):
     def test_refusals_name_their_cause(self):
         sleeper = self.start(["sleep", 60])
         for options, cause in ((["--pid", sleeper.pid], "no Python interpreter"),
+                               (["--pid", sleeper.pid, "--dump"], "stops each thread"),
                                (["-1", PYTHON, "-V"], "cannot tell user time")):
             done = self.prof(*self.sampler, *options, status=125)
             self.assertRegex(done.stderr, rf"\Aprof: [^\n]*{cause}[^\n]*\n\Z")
