@@ -8,17 +8,14 @@
 #include "shared/base/macros.h"
 
 /* Each list gives X the name of a function. libelf's are reached through libdw, which depends on it. */
-#define LIBDW_FUNCTIONS(X)                                                                                 \
-    X(elf_version)                                                                                         \
-    X(elf_memory)                                                                                          \
-    X(elf_end)                                                                                             \
-    X(dwarf_begin_elf)                                                                                     \
-    X(dwarf_end)                                                                                           \
-    X(dwarf_setalt)                                                                                        \
-    X(dwarf_get_units) X(dwarf_cu_info) X(dwarf_cu_die) X(dwarf_ranges) X(dwarf_child) X(dwarf_siblingof)  \
-        X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_formudata)               \
-            X(dwarf_formstring) X(dwarf_formref_die) X(dwarf_diename) X(dwarf_srclang) X(dwarf_getsrc_die) \
-                X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+/* clang-format off */
+#define LIBDW_FUNCTIONS(X) \
+    X(elf_version) X(elf_memory) X(elf_end) X(dwarf_begin_elf) X(dwarf_end) X(dwarf_setalt) \
+    X(dwarf_get_units) X(dwarf_cu_info) X(dwarf_cu_die) X(dwarf_ranges) X(dwarf_child) \
+    X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc) X(dwarf_attr) X(dwarf_attr_integrate) \
+    X(dwarf_formudata) X(dwarf_formstring) X(dwarf_formref_die) X(dwarf_diename) X(dwarf_srclang) \
+    X(dwarf_getsrc_die) X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+/* clang-format on */
 #define LIBLZMA_FUNCTIONS(X) X(lzma_stream_decoder) X(lzma_code) X(lzma_end)
 #define LIBDEBUGINFOD_FUNCTIONS(X) X(debuginfod_begin) X(debuginfod_find_debuginfo) X(debuginfod_end)
 
