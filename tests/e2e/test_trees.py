@@ -16,7 +16,8 @@ class Trees(support.TestCase):
             self.assertRegex(report.split("Hottest")[1], name)
 
     def test_no_children_restores_the_environment(self):
-        for env in {}, {"LD_PRELOAD": ""}, {"LD_PRELOAD": "libm.so.6 libc.so.6", "ASAN_OPTIONS": "a=1", "PROF_CLOCK": "x"}:
+        crowded = {"LD_PRELOAD": "libm.so.6 libc.so.6", "ASAN_OPTIONS": "a=1", "PROF_CLOCK": "x"}
+        for env in {}, {"LD_PRELOAD": ""}, crowded:
             self.assertEqual(self.prof("--no-children", "env", env=env).stdout,
                              self.run_command(["env"], env=env).stdout)
         stacks = self.folded("--no-children", "-u", 1000, compile_program("cases/fork_workers.c"))
@@ -56,7 +57,8 @@ class Trees(support.TestCase):
         self.assertTrue((self.folder / "done").exists())
 
     def test_prof_under_prof(self):
-        self.prof("-u", 1000, "-o", "outer.folded", PROF, "-u", 1000, "-o", "inner.folded", compile_program("busy.c"), 100)
+        inner = [PROF, "-u", 1000, "-o", "inner.folded", compile_program("busy.c"), 100]
+        self.prof("-u", 1000, "-o", "outer.folded", *inner)
         self.assert_at_least(Stacks.read(self.folder / "inner.folded"), "main;work", 85)
         self.assertEqual(Stacks.read(self.folder / "outer.folded").weight("main;work"), 0)
 

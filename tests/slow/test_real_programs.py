@@ -78,7 +78,8 @@ class SameResults(support.TestCase):
         def prepare():
             shutil.rmtree(self.folder / ".git", ignore_errors=True)
             shutil.copytree(support.ROOT / "shared", self.folder / "files", dirs_exist_ok=True)
-            self.run_command(["sh", "-c", "git init -q && git add files && git -c user.name=n -c user.email=n commit -qm m"])
+            commit = "git -c user.name=n -c user.email=n commit -qm m"
+            self.run_command(["sh", "-c", f"git init -q && git add files && {commit}"])
         self.check(["sh", "-c", "git gc -q --aggressive && git fsck && git rev-parse HEAD^{tree}"], prepare)
 
     def test_bash(self):
@@ -103,7 +104,8 @@ class SameResults(support.TestCase):
 
     def test_redis(self):
         def serve(*prefix):
-            server = self.start([*prefix, "redis-server", "--port", 0, "--unixsocket", "socket", "--logfile", os.devnull])
+            options = ["--port", 0, "--unixsocket", "socket", "--logfile", os.devnull]
+            server = self.start([*prefix, "redis-server", *options])
             wait_until((self.folder / "socket").exists, "the socket")
             self.run_command(["redis-benchmark", "-s", "socket", "-n", 5000, "-t", "incr,lpush"])
             script = "get counter:__rand_int__\nllen mylist\nblpop none 0.1\nbgsave\n"
