@@ -40,7 +40,8 @@ def compile_program(source, *flags, name=None, compiler=None):
     source = PROGRAMS / source
     command = [*shlex.split(compiler or COMPILERS[source.suffix]), "-O2", "-g", "-fomit-frame-pointer",
                "-pthread", "-D_GNU_SOURCE", f"-I{ROOT}", str(source), *map(str, flags)]
-    inputs = [repr(command).encode(), source.read_bytes(), *map(Path.read_bytes, sorted(PROGRAMS.glob("*.h")))]
+    files = [source, *sorted(PROGRAMS.glob("*.h")), *(flag for flag in flags if str(flag).endswith(".a"))]
+    inputs = [repr(command).encode(), *(Path(file).read_bytes() for file in files)]
     target = BUILD / "programs" / hashlib.sha1(b"".join(inputs)).hexdigest()[:16] / (name or source.stem)
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -119,4 +119,5 @@ class SameResults(support.TestCase):
         self.assertIn("5000", alone)
         for clock in "-0", "-1", "-2":
             self.assertEqual(serve(PROF, clock, "-u", 200, "-o", "out.folded"), alone)
-            self.assertGreater(Stacks.read(self.folder / "out.folded").weight("aeMain"), 0)
+            if clock != "-1":  # user time is counted by ticks, and so short a run may meet none
+                self.assertGreater(Stacks.read(self.folder / "out.folded").weight("aeMain"), 0)

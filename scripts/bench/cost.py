@@ -1,0 +1,89 @@
+"""What profiling costs the program."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import peers
+import workloads
+from harness import BUILD, PROF, PROGRAMS, Measure, Unavailable, build, figure, run, timed_ms
+
+PAUSE, RESIDENT = r"([\d.]+) us a sample", r"(\d+) KB resident"
+QUIET = PROF, "-o", "out.folded"
+
+
+def handler_us(*arguments: object) -> float:
+    return figure(r"mean cost ([\d.]+) us", run(PROF, *arguments))
+
+
+def pause_of_prof(*options: str) -> float:
+    output = run(PROF, *options, "-u", 250, build("stolen.c"), 1, 32, 250)
+    if figure(r"(\d+) Hz reached", output) < 0.97 * 4000:
+        raise Unavailable("took too few samples")
+    return figure(PAUSE, output)
+
+
+def pause_of_gperftools(version: str) -> float:
+    """Its timer fires only on the kernel's tick, so it is measured at that rate."""
+    return figure(PAUSE, run(build("stolen.c"), 3, 32, 4000, env=peers.gperftools(version, 250)))
+
+
+def pauses() -> Iterator[Measure]:
+    stolen = build("stolen.c")
+    yield Measure("Pause per sample, 32 frames without frame pointers, 4 kHz", "us", "at most 1.05 times", {
+        "empty signal handler": lambda: figure(PAUSE, run(stolen, 1, 32, 250, "floor")),
+        "prof": pause_of_prof})
+    yield Measure("The same at 250 Hz, the most that gperftools takes", "us", "", {
+        "empty signal handler": lambda: figure(PAUSE, run(stolen, 3, 32, 4000, "floor")),
+        "prof": lambda: figure(PAUSE, run(*QUIET, "-u", 4000, stolen, 3, 32, 4000)),
+        "gperftools 2.10": partial(pause_of_gperftools, "2.10"),
+        "gperftools 2.18": partial(pause_of_gperftools, "2.18")})
+    perf = *peers.PERF_RECORD, *peers.PERF_WHOLE_STACKS, "-c", 250000, "-m", "16M"
+    yield Measure("Pause per sample with perf events, 4 kHz", "us", "no more than perf's", {
+        "perf record, DWARF stacks": lambda: figure(PAUSE, run(*perf, stolen, 1, 32, 250)),
+        "prof --sampler perf": partial(pause_of_prof, "--sampler", "perf")})
+    script = "/usr/bin/python3", PROGRAMS / "stolen.py", 2, 500
+    yield Measure("Pause per sample from outside, 30 Python frames, 500 Hz", "us", "at most half of py-spy's", {
+        "py-spy": lambda: figure(PAUSE, run(peers.py_spy(), "record", "-r", 500, "-o", "spy.svg", "--", *script)),
+        "prof --sampler ptrace": lambda: figure(PAUSE, run(*QUIET, "--sampler", "ptrace", "-u", 2000, *script))})
+
+
+def handler() -> Iterator[Measure]:
+    yield Measure("Mean time in the handler, clang++ at 1 kHz", "us", "at most 8 us", {
+        "prof": lambda: handler_us("-u", 1000, *workloads.clang())})
+    shapes = build("shapes.c")
+    yield Measure("Mean time in the handler, by the number of busy threads", "us", "the same", {
+        f"{count} threads": partial(handler_us, "-u", 250, shapes, 3000, count, 32, 1) for count in (1, 64)})
+
+
+def memory() -> Iterator[Measure]:
+    one, many = ((build("shapes.c"), 1000, count, 32, 1) for count in (1, 101))
+    by_hand = {"LD_PRELOAD": BUILD / "libprofile.so", "PROF_OUTPUT": "out.folded"}
+    yield Measure("Resident memory of the program", "KB", "at most 3 MB more", subtract=True, contenders={
+        "alone": lambda: figure(RESIDENT, run(*one)),
+        "prof": lambda: figure(RESIDENT, run(*QUIET, *one)),
+        "prof, by hand": lambda: figure(RESIDENT, run(*one, env=by_hand)),
+        "gperftools 2.10": lambda: figure(RESIDENT, run(*one, env=peers.gperftools("2.10"))),
+        "gperftools 2.18": lambda: figure(RESIDENT, run(*one, env=peers.gperftools("2.18")))})
+
+    def per_thread(*prefix: object) -> float:
+        return (figure(RESIDENT, run(*prefix, *many)) - figure(RESIDENT, run(*prefix, *one))) / 100
+
+    yield Measure("Resident memory for each thread", "KB", "at most 32 KB more", subtract=True, contenders={
+        "alone": per_thread, "prof": partial(per_thread, *QUIET, "-u", 1000)})
+
+
+def processes() -> Iterator[Measure]:
+    loop = "sh", "-c", "i=0; while [ $((i += 1)) -le 1000 ]; do /bin/true; done"
+    yield Measure("A shell loop of 1,000 commands, for each", "ms", "at most 1.5 ms more", subtract=True, contenders={
+        "alone": lambda: timed_ms(lambda: run(*loop)) / 1000,
+        "prof": lambda: timed_ms(lambda: run(*QUIET, *loop)) / 1000})
+
+
+def calls() -> Iterator[Measure]:
+    def call_ns(*command: object) -> float:
+        return figure(r"([\d.]+) ns", run(*command))
+
+    for name in "read", "sigprocmask", "syscall", "poll with a timeout":
+        command = build("calls.c"), name
+        yield Measure(f"An interposed call: {name}", "ns", "at most 10 ns more", subtract=True, contenders={
+            "alone": partial(call_ns, *command), "prof": partial(call_ns, *QUIET, *command)})
