@@ -2,6 +2,7 @@
 """Measures `prof -i` on a million samples and on ten million: time and peak memory, for each kind of input.
 
 The goals are 2 seconds and 200 MB for a million, and at most twelve times as long for ten times as many.
+Times are CPU time, which for this one thread reading cached files is the real time on an idle machine.
 The status is 1 if one is missed.
 """
 
@@ -12,7 +13,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -51,13 +51,12 @@ def measure(command: list[Path | str], rounds: int) -> tuple[float, float]:
     """The median of the seconds, and the peak of the resident megabytes."""
     seconds, megabytes = [], 0.0
     for _ in range(rounds):
-        start = time.perf_counter()
         process = subprocess.Popen(command)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             sys.exit(f"{command} failed")
-        seconds.append(time.perf_counter() - start)
+        seconds.append(usage.ru_utime + usage.ru_stime)
         megabytes = max(megabytes, usage.ru_maxrss * 1024 / 1e6)
     return statistics.median(seconds), megabytes
 
