@@ -109,7 +109,6 @@ static bool is_same_mapping(const struct mapping *a, const struct mapping *b)
 
 void space_scan(struct space *space)
 {
-    uint64_t start_ns = sys_now_ns();
     struct arena scratch = {0};
     VECTOR(struct space_region) found = {0};
     char *text = NULL, *line;
@@ -129,7 +128,6 @@ void space_scan(struct space *space)
         splice(space, 0, space->regions.count, found.items, found.count);
     arena_free(&scratch);
     space->scanned_ns = sys_now_ns();
-    space->scan_cost_ns = space->scanned_ns - start_ns;
     space->scanned_walk = space->walk;
 }
 
@@ -203,7 +201,7 @@ static bool may_be_stale(struct space *space, const struct space_region *region)
         return true;
     struct space_module *module = region ? region->module : NULL;
     if (!module)
-        return sys_now_ns() - space->scanned_ns > (region ? JIT_TRUST_NS : SCAN_REST * space->scan_cost_ns);
+        return sys_now_ns() - space->scanned_ns >= (region ? JIT_TRUST_NS : space->scan_rest_ns);
     if (!module->can_be_checked || module->checked_walk == space->walk)
         return false;
     module->checked_walk = space->walk;
@@ -212,8 +210,11 @@ static bool may_be_stale(struct space *space, const struct space_region *region)
 
 const struct space_module *space_module_at(struct space *space, uint64_t address)
 {
-    if (may_be_stale(space, region_at(space, address)))
+    if (may_be_stale(space, region_at(space, address))) {
+        uint64_t start_ns = sys_now_ns();
         space_scan(space);
+        space->scan_rest_ns = region_at(space, address) ? 0 : SCAN_REST * (space->scanned_ns - start_ns);
+    }
     return module_of(space, region_at(space, address));
 }
 

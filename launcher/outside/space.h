@@ -35,7 +35,7 @@ struct space {
     VECTOR(struct space_region) regions; /* by address */
     VECTOR(struct space_module *) modules;
     struct map module_index;
-    uint64_t scanned_ns, scan_cost_ns, scanned_walk;
+    uint64_t scanned_ns, scan_rest_ns, scanned_walk;
 };
 
 void space_init(struct space *space, int pid, struct recording *recording, struct module_files *files);

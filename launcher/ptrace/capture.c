@@ -113,7 +113,7 @@ static struct unwind_result *walk_stopped(struct thread *thread, const struct ar
 
 struct capture capture_stopped(struct thread *thread, int status)
 {
-    struct capture capture = {.figures = thread->seen};
+    struct capture capture = {.figures = thread->seen, .stopped_ns = sys_now_ns()};
     struct arch_thread state;
     int tid = thread->entry.id;
     thread->stopping = false;

@@ -8,6 +8,7 @@
 struct capture {
     struct unwind_result *stack; /* NULL if it could not be read; valid until the next capture */
     struct run_figures figures;  /* exact, since the thread was off its CPU */
+    uint64_t stopped_ns;         /* when we learnt of the stop */
     enum arch_call call;
 };
 

@@ -8,8 +8,10 @@
 #include "launcher/ptrace/stop.h"
 
 #define USUAL_TICK_NS (4 * NS_PER_MS)
-#define DORMANT_AFTER_NS NS_PER_S
-enum { LOOKS_AT_A_RESTLESS_SLEEPER = 3, MOST_INTERVALS_OWED = 4 };
+/* A thread is dormant after twice its longest sleep so far, but within these bounds. */
+#define SOONEST_DORMANT_NS (20 * NS_PER_MS)
+#define LATEST_DORMANT_NS (2 * NS_PER_S)
+enum { LOOKS_AT_A_RESTLESS_SLEEPER = 3, FEW_INTERVALS_OWED = 3, MOST_INTERVALS_OWED = 16 };
 
 static uint64_t interval_of(const struct tree *tree)
 {
@@ -23,8 +25,10 @@ static enum clock_kind clock_of(const struct tree *tree)
 
 static void note_figures(struct thread *thread, struct run_figures figures, uint64_t now_ns)
 {
-    if (figures.cpu_ns != thread->seen.cpu_ns)
+    if (figures.cpu_ns != thread->seen.cpu_ns) {
+        thread->longest_sleep_ns = MAX_OF(thread->longest_sleep_ns, now_ns - thread->cpu_changed_ns);
         thread->cpu_changed_ns = now_ns;
+    }
     if (figures.cpu_ns < thread->seen.cpu_ns) /* an exec has given this id to another thread */
         thread->charged_ns = figures.cpu_ns;
     thread->seen = figures;
@@ -47,6 +51,9 @@ static enum look look_at(struct thread *thread, uint64_t now_ns)
         return LOOK_ENDED;
     thread->runnable = status.state == 'R';
     thread->cpu = status.cpu;
+    thread->system_ns = status.own.system_ns;
+    if (!thread->turns_at_stop && thread->charged_ns) /* it is older than the run */
+        thread->charged_in_calls_ns = thread->system_ns;
     thread->asleep = false;
     process->has_run = true;
     subject_name_thread(process->subject, &thread->recorded, status.name);
@@ -63,16 +70,27 @@ static void charge_real_time(const struct tree *tree, struct thread *thread)
         subject_charge(thread->process->subject, thread->tally, weight_ns, sys_now_ns());
 }
 
-/* A thread also counts as running while it waits for a CPU. But it is then where it was woken or preempted,
- * which is mostly in system calls and no fair sample of where its CPU time goes. The thread that we pushed
- * off our own CPU is one, if we did so when our timer fired and no other can be taken for it. */
-static bool was_caught_running(const struct tree *tree, const struct thread *thread,
-                               const struct capture *capture)
+/* Our timer comes at a fair moment, so the thread that it pushed off our own CPU is as good as running. */
+static bool was_pushed_aside(const struct thread *thread, const struct capture *capture)
 {
+    uint64_t queued_ns = capture->figures.queued_ns - thread->seen.queued_ns;
+    return thread->shared_our_cpu && thread->fair_since_ns &&
+           capture->stopped_ns - thread->fair_since_ns >= queued_ns;
+}
+
+/* A thread also counts as running while it waits for a CPU. But it is then where it was woken or preempted,
+ * which is mostly in system calls, and no fair sample of where its CPU time goes. On a crowded machine there
+ * may be no better one; those in system calls are then held to the system time that the kernel has counted.
+ */
+static bool is_fair(const struct tree *tree, const struct thread *thread, const struct capture *capture)
+{
+    uint64_t owed = thread->planned_ns / interval_of(tree);
     if (capture->call == ARCH_CALL_SUSPENDED)
         return false;
-    return capture->figures.turns == thread->seen.turns || thread->pushed_aside ||
-           thread->planned_ns >= MOST_INTERVALS_OWED * interval_of(tree);
+    if (capture->figures.turns == thread->seen.turns || was_pushed_aside(thread, capture))
+        return true;
+    bool has_room = capture->call == ARCH_NO_CALL || thread->charged_in_calls_ns < thread->system_ns;
+    return owed >= (has_room ? FEW_INTERVALS_OWED : MOST_INTERVALS_OWED);
 }
 
 static void charge_cpu_time(const struct tree *tree, struct thread *thread, const struct capture *capture)
@@ -87,29 +105,8 @@ static void charge_cpu_time(const struct tree *tree, struct thread *thread, cons
         thread->tally = subject_tally(subject, &thread->recorded, capture->stack, 0);
         subject_charge(subject, thread->tally, MAX_OF(weight_ns, 1), sys_now_ns());
     }
+    thread->charged_in_calls_ns += capture->call == ARCH_NO_CALL ? 0 : weight_ns;
     ledger_note(thread, weight_ns);
-}
-
-void round_on_stop(struct tree *tree, struct thread *thread, int status)
-{
-    struct capture capture = capture_stopped(thread, status);
-    struct subject *subject = thread->process->subject;
-    bool waits = thread->wait_site || capture.call == ARCH_CALL_SUSPENDED;
-    bool fair = was_caught_running(tree, thread, &capture);
-    note_figures(thread, capture.figures, sys_now_ns());
-    thread->turns_at_stop = capture.figures.turns;
-    thread->wait_site = 0;
-    if (clock_of(tree) == CLOCK_KIND_WALL) {
-        thread->tally = capture.stack ? subject_tally(subject, &thread->recorded, capture.stack,
-                                                      waits ? RECORDING_WAITING : 0)
-                                      : 0;
-        charge_real_time(tree, thread);
-    } else if (!capture.stack) {
-        subject_charge(subject, 0, 0, 0);
-    } else if (fair) {
-        charge_cpu_time(tree, thread, &capture);
-    }
-    thread->credit_ns = (int64_t)(thread->seen.cpu_ns - thread->charged_ns);
 }
 
 /* A thread that ends just now is no failure. */
@@ -120,12 +117,33 @@ static void count_failure(const struct tree *tree, struct thread *thread)
         subject_charge(thread->process->subject, 0, 0, 0);
 }
 
+void round_on_stop(struct tree *tree, struct thread *thread, int status)
+{
+    struct capture capture = capture_stopped(thread, status);
+    struct subject *subject = thread->process->subject;
+    bool waits = thread->wait_site || capture.call == ARCH_CALL_SUSPENDED;
+    bool fair = is_fair(tree, thread, &capture);
+    note_figures(thread, capture.figures, sys_now_ns());
+    thread->turns_at_stop = capture.figures.turns;
+    thread->wait_site = 0;
+    if (!capture.stack) {
+        thread->tally = 0;
+        count_failure(tree, thread);
+    } else if (clock_of(tree) == CLOCK_KIND_WALL) {
+        thread->tally =
+            subject_tally(subject, &thread->recorded, capture.stack, waits ? RECORDING_WAITING : 0);
+        charge_real_time(tree, thread);
+    } else if (fair) {
+        charge_cpu_time(tree, thread, &capture);
+    }
+    thread->credit_ns = (int64_t)(thread->seen.cpu_ns - thread->charged_ns);
+}
+
 static void stop_and_sample(struct tree *tree, struct thread *thread)
 {
     int status;
     thread->shared_our_cpu = thread->cpu == sched_getcpu();
-    thread->pushed_aside = thread->shared_our_cpu && tree->woke_on_time && tree->sharers_before <= 1 &&
-                           thread->cpu_changed_ns >= tree->woke_ns;
+    thread->fair_since_ns = tree->fair_since_ns;
     /* What can be read of a new process beforehand does not lengthen its pause. */
     if (!thread->process->image.random_address)
         capture_check_image(thread->process, thread->entry.id);
@@ -146,7 +164,6 @@ static void sample_cpu_time(struct tree *tree, struct thread *thread, uint64_t i
     uint64_t since_tick_ns =
         runs ? MIN_OF(now_ns - MIN_OF(thread->cpu_changed_ns, now_ns), USUAL_TICK_NS) : 0;
     thread->credit_ns = (int64_t)(thread->seen.cpu_ns + since_tick_ns - thread->charged_ns);
-    tree->sharers += thread->runnable && thread->cpu == sched_getcpu();
     if (!runs || credit_ns < 0 || !thread->recorded.wanted)
         return;
     if (intervals > 1) /* a late round also stands for those that it missed */
@@ -200,6 +217,12 @@ static bool dormant_threads_stir(struct process *process)
     return stir;
 }
 
+static bool has_long_been_idle(const struct thread *thread, uint64_t now_ns)
+{
+    uint64_t long_ns = MIN_OF(MAX_OF(2 * thread->longest_sleep_ns, SOONEST_DORMANT_NS), LATEST_DORMANT_NS);
+    return thread->process->live_threads > FEW_THREADS && now_ns - thread->cpu_changed_ns > long_ns;
+}
+
 static void visit_threads(struct tree *tree, struct process *process, bool dormant, uint64_t intervals)
 {
     for (struct thread *thread = process->threads; thread; thread = thread->next) {
@@ -211,8 +234,7 @@ static void visit_threads(struct tree *tree, struct process *process, bool dorma
             end_thread(tree, thread);
             continue;
         }
-        thread->dormant = process->live_threads > FEW_THREADS && look == LOOK_UNCHANGED &&
-                          now_ns - thread->cpu_changed_ns > DORMANT_AFTER_NS;
+        thread->dormant = look == LOOK_UNCHANGED && has_long_been_idle(thread, now_ns);
         if (!intervals || (dormant && thread->dormant) || session_has_enough(tree->session))
             continue;
         if (clock_of(tree) == CLOCK_KIND_WALL)
@@ -270,8 +292,6 @@ void round_take(struct tree *tree, uint64_t intervals)
 {
     tree_search(tree);
     tree->round += intervals;
-    tree->sharers_before = tree->sharers;
-    tree->sharers = 0;
     visit_processes(tree, intervals);
 }
 

@@ -21,7 +21,7 @@
 static struct tree tree;
 static struct {
     bool started, has_execed, is_prelude, is_over;
-    uint64_t origin_ns, due_ns;
+    uint64_t origin_ns, due_ns, counted_cpu_ns;
 } state;
 
 /* Each interval has one round, at a random moment within it: work that repeats in step with the interval
@@ -75,6 +75,14 @@ static void count(enum counter counter, uint64_t amount)
         recording_count(&tree.processes->subject->recording, counter, amount);
 }
 
+/* The time since `start_ns`, less any for which we were off the CPU. */
+static void count_cost(uint64_t start_ns)
+{
+    uint64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID), elapsed_ns = sys_now_ns() - start_ns;
+    count(COUNTER_COST_NS, MIN_OF(elapsed_ns, cpu_ns - state.counted_cpu_ns));
+    state.counted_cpu_ns = cpu_ns;
+}
+
 static bool on_wait(struct session *session, int pid, int status)
 {
     (void)session;
@@ -82,7 +90,7 @@ static bool on_wait(struct session *session, int pid, int status)
     uint64_t start_ns = sys_now_ns();
     if (WIFSTOPPED(status) && thread && thread->stopping) {
         round_on_stop(&tree, thread, status);
-        count(COUNTER_COST_NS, sys_now_ns() - start_ns);
+        count_cost(start_ns);
     } else if (WIFSTOPPED(status)) {
         stop_release(pid, status); /* an exec has changed its id; or it is no tracee, and this does nothing */
     } else if (thread) {
@@ -107,11 +115,10 @@ static void take_round(struct session *session, uint64_t now_ns)
     uint64_t intervals =
         late ? MAX_OF((now_ns - state.origin_ns) / interval_ns, tree.round + 1) - tree.round : 1;
     tree.round_ns = (7 * tree.round_ns + intervals * interval_ns) / 8;
-    tree.woke_ns = now_ns;
-    tree.woke_on_time = now_ns < state.due_ns + WAKE_UP_NS;
+    tree.fair_since_ns = now_ns < state.due_ns + WAKE_UP_NS ? state.due_ns : 0;
     round_take(&tree, intervals);
     uint64_t end_ns = sys_now_ns();
-    count(COUNTER_COST_NS, end_ns - now_ns);
+    count_cost(now_ns);
     count(COUNTER_LATE, late);
     /* However short the interval, the program gets at least as much time as we take. */
     state.due_ns =

@@ -35,7 +35,7 @@ static bool estimate_figures(const struct thread *thread, struct run_figures *fi
     struct proc_status status;
     if (!proc_read_status(thread->process->entry.id, thread->entry.id, &status))
         return false;
-    *figures = (struct run_figures){status.own.user_ns + status.own.system_ns,
+    *figures = (struct run_figures){status.own.user_ns + status.own.system_ns, 0,
                                     thread->seen.turns + (status.state == 'R')};
     return true;
 }
@@ -56,7 +56,8 @@ bool thread_read_figures(struct thread *thread, struct run_figures *figures)
         return false;
     text[size] = '\0';
     figures->cpu_ns = strtoull(text, &next, 10);
-    figures->turns = strtoull(strrchr(text, ' ') ? strrchr(text, ' ') : next, NULL, 10);
+    figures->queued_ns = strtoull(next, &next, 10);
+    figures->turns = strtoull(next, NULL, 10);
     return true;
 }
 

@@ -9,7 +9,8 @@
 /* What the scheduler tells of a thread. The time is brought up to date at each tick and each switch. */
 struct run_figures {
     uint64_t cpu_ns;
-    uint64_t turns; /* on a CPU */
+    uint64_t queued_ns; /* waiting for a CPU; brought up to date when it gets one */
+    uint64_t turns;     /* on a CPU */
 };
 
 /* The stack of a sample in the kernel, when only user time is asked for. */
@@ -28,10 +29,11 @@ struct thread {
 
     /* At the last look. */
     struct run_figures seen;
-    uint64_t cpu_changed_ns;
+    uint64_t cpu_changed_ns, longest_sleep_ns;
     bool runnable;
     bool dormant; /* it has long been idle, among many */
     int cpu;
+    uint64_t system_ns;
 
     /* At the last sample. */
     uint32_t tally;
@@ -39,13 +41,14 @@ struct thread {
     uint64_t stack_top; /* how far up the last whole walk had to read */
 
     bool shared_our_cpu;    /* when it was asked to stop */
-    bool pushed_aside;      /* ... and it seems to have run there until we woke */
+    uint64_t fair_since_ns; /* that of the round which asked it */
     bool stopping;          /* it has been asked to stop, and has not yet */
     bool asleep;            /* real time: `tally` is that of a wait that goes on */
     uint64_t wait_site;     /* it is being stopped to learn its frame pointer at this site */
     uint64_t wait_place;    /* its pc and stack pointer there, hashed */
     uint64_t planned_ns;    /* the weight of the sample under way */
     uint64_t charged_ns;    /* CPU time: how much of it is accounted for */
+    uint64_t charged_in_calls_ns;
     int64_t credit_ns;      /* CPU time: what was not, at the last look */
     uint64_t charged_round; /* real time: the last that is accounted for */
 };
@@ -79,9 +82,7 @@ struct tree {
     uint64_t round;               /* intervals since the start */
     uint64_t round_ns;            /* between rounds, of late: the interval, or more */
     uint64_t reaped_accounted_ns; /* of the time of the processes that prof has reaped */
-    uint64_t woke_ns;             /* for this round */
-    bool woke_on_time;
-    unsigned sharers, sharers_before; /* threads that want our CPU, in this round and in the last */
+    uint64_t fair_since_ns;       /* when this round was due; 0 if we woke late for it */
     int last_pid_fd;
     char last_pid[16];
     unsigned searches_due;

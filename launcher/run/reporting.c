@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "launcher/outside/remote.h"
 #include "launcher/run/session.h"
 #include "launcher/watch/follow.h"
 #include "launcher/watch/watch.h"
@@ -33,6 +34,9 @@ static void add_live_process(const struct session *session, int pid, struct proc
     struct proc_status status;
     if (!proc_read_status(pid, 0, &status))
         return;
+    /* /proc counts in steps of 10 ms; the process's clock has the exact sum. */
+    uint64_t total_ns = remote_cpu_ns(pid);
+    status.own.user_ns = MAX_OF(total_ns, status.own.user_ns + status.own.system_ns) - status.own.system_ns;
     add_times(sum, status.own);
     if (!session->settings->no_children)
         add_times(sum, status.children);
@@ -51,9 +55,12 @@ struct proc_times session_charged(struct session *session)
             add_live_process(session, source->pid, &sum);
     }
     arena_free(&scratch);
-    session->charged.user_ns = MAX_OF(session->charged.user_ns, sum.user_ns);
-    session->charged.system_ns = MAX_OF(session->charged.system_ns, sum.system_ns);
-    return session->charged;
+    /* Neither part may shrink from one window to the next, so one that was too large holds the other back. */
+    struct proc_times *most = &session->charged;
+    uint64_t total_ns = MAX_OF(sum.user_ns + sum.system_ns, most->user_ns + most->system_ns);
+    most->system_ns = MIN_OF(MAX_OF(most->system_ns, sum.system_ns), total_ns - most->user_ns);
+    most->user_ns = total_ns - most->system_ns;
+    return *most;
 }
 
 static void describe_ending(const struct session *session, struct profile_facts *facts)

@@ -10,12 +10,11 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-#define CURSES_FUNCTIONS(X)                                                                           \
-    X(newterm)                                                                                        \
-    X(endwin)                                                                                         \
-    X(newwin)                                                                                         \
-    X(cbreak) X(noecho) X(curs_set) X(keypad) X(nodelay) X(wgetch) X(werase) X(wattrset) X(mvwaddstr) \
-        X(wrefresh) X(resizeterm) X(wresize) X(redrawwin) X(tigetstr) X(set_escdelay)
+/* clang-format off */
+#define CURSES_FUNCTIONS(X) \
+    X(newterm) X(endwin) X(newwin) X(cbreak) X(noecho) X(curs_set) X(keypad) X(nodelay) X(wgetch) X(werase) \
+    X(wattrset) X(mvwaddstr) X(wrefresh) X(resizeterm) X(wresize) X(redrawwin) X(tigetstr) X(set_escdelay)
+/* clang-format on */
 #define POINTER(name) __typeof__(name) *(name);
 #define LOAD(name) &&(*(void **)&curses.name = dlsym(library, #name))
 

@@ -200,11 +200,13 @@ static void advise_on_cut_stacks(struct adviser *adviser)
     double cut_percent = 100 - adviser->summary->whole_percent;
     if (cut_percent < 2 || adviser->profile->facts.counters[COUNTER_LEAF_ONLY])
         return;
-    const char *way_out = has_module(adviser->profile, "libjvm.so")
-                              ? "Run Java with -XX:+PreserveFramePointer."
-                          : adviser->profile->facts.frame_pointers_only
-                              ? "Drop --unwind fp, or build with -fno-omit-frame-pointer."
-                              : "Code needs unwind tables (-fasynchronous-unwind-tables) or frame pointers.";
+    const char *way_out =
+        has_module(adviser->profile, "libjvm.so") ? "Run Java with -XX:+PreserveFramePointer."
+        : adviser->profile->facts.frame_pointers_only
+            ? "Drop --unwind fp, or build with -fno-omit-frame-pointer."
+        : adviser->profile->facts.sampler == SAMPLER_PERF
+            ? "perf events copy at most 64 KB of one stack; --sampler ptrace has no such limit."
+            : "Code needs unwind tables (-fasynchronous-unwind-tables) or frame pointers.";
     ADVISE(adviser, "%.0f%% of the stacks are cut short, so callers' totals are too low. %s", cut_percent,
            way_out);
 }

@@ -1,0 +1,159 @@
+"""Commands launched under the ptrace and perf samplers, and the choice of a sampler."""
+
+import os
+import re
+import signal
+import time
+
+import cases
+import support
+from outside_support import OutsideCase, perf_refusal, status_field
+from support import BUILD, NOBODY, PROF, PROGRAMS, Stacks, alone, needs_root
+
+QUICK_CASES = ["split", "clock_user", "dlclose_reuse", "spawn", "threads_short"]
+
+
+class Both:
+    def test_a_static_program_has_named_whole_stacks(self):
+        stacks = self.sampled("--samples", 100, self.program("-static", "-DSTATIC"), "step")
+        self.assert_at_least(stacks, "_start;main;keep_step", 95)
+        self.assertGreaterEqual(stacks.whole_share(), 99, stacks)
+
+    def test_stripped_go_has_named_whole_stacks(self):
+        env = {"GOCACHE": BUILD / "go-cache", "GOPATH": self.folder, "GOPROXY": "off", "GOFLAGS": ""}
+        self.run_command(["go", "build", "-ldflags=-s -w", "-o", "app", PROGRAMS / "outside.go"], env=env)
+        stacks = self.sampled("./app")
+        self.assertGreaterEqual(stacks.whole_share(), 97, stacks)
+        self.assert_at_least(stacks, "runtime.goexit;main.allocate", 5)
+        self.assert_at_least(stacks, "main.leaf", 15)
+        self.assertEqual(stacks.weight("runtime.goexit;runtime.main;main.main;main.middle;main.leaf"),
+                         stacks.weight("main.leaf"), stacks)
+
+    def test_work_in_step_with_the_interval_is_not_aliased(self):
+        stacks = self.sampled(self.program(), "step")
+        self.assert_share(stacks, "early_phase", 24)
+
+    def test_short_processes_get_their_share(self):
+        self.assert_share(self.sampled(self.program(), "children"), "in_child", 47, tolerance=12)
+
+    def test_the_sample_limit_is_exact_and_ends_the_command(self):
+        done = self.prof("--sampler", self.sampler, "-u", 1000, "--samples", 37, "-o", "--", "-o", "out.json",
+                         "sh", "-c", "trap 'echo ended; exit 3' TERM; while :; do :; done")
+        self.assertIn(f"37 samples, 0 lost; {self.sampler} sampler", done.stderr)
+        self.assertEqual(done.stdout, "ended\n")
+
+    def test_a_delay_leaves_out_the_start(self):
+        burn = "while :; do :; done"
+        stacks = self.sampled("--delay", 0.4, "--duration", 0.2, "sh", "-c",
+                              f"{self.program()} deep; {burn}")
+        self.assertGreater(stacks.total, 10)
+        self.assertLess(stacks.total, 260)
+
+    @alone
+    def test_the_rate_is_held(self):
+        interval_us = 50 if self.sampler == "perf" else 1000
+        done = self.prof("--sampler", self.sampler, "-u", interval_us, "--duration", 0.5, self.program(), "step")
+        self.assertGreater(int(re.search(r"(\d+) Hz\s+reached", done.stderr)[1]), 0.85e6 / interval_us, done.stderr)
+
+
+class Ptrace(Both, OutsideCase):
+    def test_waits_are_neither_cut_short_nor_prolonged(self):
+        for flags, clock in ([], "-0"), ([], "-2"), (["-fno-omit-frame-pointer"], "-2"):
+            with self.subTest(flags=flags, clock=clock):
+                stacks = self.sampled(clock, "-u", 200, self.program(*flags), "waits")
+                self.assertGreaterEqual(stacks.whole_share(), 99, stacks)
+                if clock == "-2":
+                    self.assert_at_least(stacks, "main;wait_often;wait_for_events;epoll_wait", 50)
+
+    def test_no_signal_is_lost(self):
+        self.assert_at_least(self.sampled("-u", 100, self.program(), "signals"), "take_signals", 10)
+
+    def test_execs_among_sampled_threads_do_not_hang(self):
+        done = self.prof("--sampler", "ptrace", "-u", 100, self.program(), "execs", "x" * 15)
+        self.assertEqual(done.stdout, "done\n")
+
+    def test_job_control_passes_through(self):
+        prof = self.start([PROF, "--sampler", "ptrace", "-2", "-u", 200, self.program(), "step"])
+        pid = int(prof.stderr.readline().split()[-1])
+        for _ in range(5):
+            time.sleep(0.02)
+            os.kill(pid, signal.SIGSTOP)
+            support.wait_until(lambda: status_field(pid, "State") == "T", "the stop")
+            ticks = open(f"/proc/{pid}/stat").read().split()[13]
+            time.sleep(0.03)
+            self.assertEqual(open(f"/proc/{pid}/stat").read().split()[13], ticks)
+            os.kill(pid, signal.SIGCONT)
+        self.assertEqual(self.finish(prof).stdout, "done\n")
+
+    def test_a_deep_stack_is_whole(self):
+        stacks = self.sampled(self.program(), "deep")
+        self.assertGreater(stacks.percent(lambda frames: frames.count("descend") == 201 and "main" in frames), 90)
+
+    def test_a_thread_that_wakes_among_many_idle_ones_is_seen(self):
+        stacks = self.sampled(self.program(), "crowd")
+        self.assertAlmostEqual(stacks.weight("late_riser"), 300, delta=40, msg=stacks)
+
+
+class Perf(Both, OutsideCase):
+    sampler = "perf"
+
+    def test_a_stack_deeper_than_the_copy_is_marked_cut(self):
+        done = self.prof("--sampler", "perf", "-u", 1000, "-o", "--", "-o", "out.folded", self.program(), "deep")
+        self.assert_at_least(self.stacks(), "[cut];descend", 90)
+        self.assertIn("at most 64 KB", " ".join(done.stderr.split()))
+
+    def test_short_commands_are_named(self):
+        stacks = self.sampled("-u", 100, "sh", "-c", "for i in $(seq 30); do /bin/true; done")
+        self.assertLess(stacks.share("[jit]"), 1, stacks)
+        self.assertGreater(stacks.share("ld-*") + stacks.share("_dl_start"), 10, stacks)
+
+    @needs_root
+    def test_system_time_is_shown_to_an_ordinary_user(self):
+        cases.ALL["clock_cpu"].install(self)
+        done = self.run_command([*self.for_nobody(PROF), "--sampler", "perf", "-u", 1000, "-o", "out.folded",
+                                 "./clock_cpu"], user=NOBODY, status=None)
+        if "perf_event_paranoid is" in done.stderr:
+            self.skipTest(done.stderr)
+        stacks = self.stacks()
+        self.assert_share(stacks, "main;in_user", 50)
+        self.assertAlmostEqual(stacks.share("[kernel]") + stacks.share("in_kernel"), 50, delta=10, msg=stacks)
+
+    def test_real_time_is_refused(self):
+        self.assertIn("cannot sample real time", self.prof("--sampler", "perf", "-2", "true", status=125).stderr)
+
+
+cases.add_tests(Ptrace, "ptrace", "--sampler", "ptrace", names=QUICK_CASES + ["wall_sleeps"])
+cases.add_tests(Perf, "perf", "--sampler", "perf", names=QUICK_CASES)
+
+
+class Choice(OutsideCase):
+    def sampler_for(self, *arguments, **options):
+        return re.search(r"(\w+) sampler", self.prof("--samples", 3, *arguments, "step", **options).stderr)[1]
+
+    def test_auto_samples_a_static_program_from_outside(self):
+        static = self.program("-static", "-DSTATIC")
+        self.assertEqual(self.sampler_for(static), "ptrace" if perf_refusal() else "perf")
+        self.assertEqual(self.sampler_for("-2", static), "ptrace")
+        self.assertEqual(self.sampler_for(self.program()), "signal")
+
+    def test_a_locked_down_host_is_named(self):
+        locked, static = support.compile_program("locked_down.c"), self.program("-static", "-DSTATIC")
+        for sampler in "perf", "ptrace":
+            done = self.run_command([locked, PROF, "--sampler", sampler, static], status=125)
+            self.assertRegex(done.stderr, r"^prof: cannot profile .*(seccomp|no perf events).*\n$")
+            self.assertEqual(done.stdout, "")
+        done = self.run_command([locked, PROF, static])
+        self.assertRegex(done.stderr, "runs without a profile: it is a static program.*seccomp")
+        self.assertEqual(done.stdout, "done\n")
+
+
+class BeforeMain(support.TestCase):
+    def test_the_loader_shows_with_its_stacks(self):
+        stacks = self.folded("-u", 200, "clang", "--version")
+        self.assertGreater(stacks.share("ld-*") + stacks.share("_dl_*"), 20, stacks)
+        self.assertLess(stacks.share("[before main]"), 15, stacks)
+
+    def test_its_time_is_counted_once(self):
+        cases.ALL["constructor"].install(self)
+        self.prof("-u", 1000, "-o", "out.folded", "./constructor")
+        self.assertAlmostEqual(Stacks.read(self.folder / "out.folded").total, 505, delta=25)

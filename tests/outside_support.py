@@ -1,0 +1,99 @@
+"""What the tests of the ptrace and perf samplers share."""
+
+import functools
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import cases
+import support
+from support import PROF, Stacks
+
+# What perf events cannot give: real time, a second stack, and the callers of system time for an ordinary user.
+PERF_CASES = [name for name, case in cases.ALL.items() if case.clock != "wall" and name != "handler_altstack"
+              and (os.geteuid() == 0 or name != "clock_cpu")]
+
+
+@functools.cache
+def perf_refusal():
+    done = subprocess.run([PROF, "--sampler", "perf", "-o", os.devnull, "true"], capture_output=True, text=True)
+    return done.stderr.strip() if re.search("denies|refused|no perf events", done.stderr) else None
+
+
+def status_field(pid, name, tid=None):
+    text = Path(f"/proc/{pid}/task/{tid or pid}/status").read_text()
+    return re.search(rf"^{name}:\s*(\S+)", text, re.M)[1]
+
+
+def thread_ids(pid):
+    return {status_field(pid, "Name", tid): int(tid) for tid in os.listdir(f"/proc/{pid}/task")}
+
+
+class OutsideCase(support.TestCase):
+    sampler = "ptrace"
+
+    def setUp(self):
+        super().setUp()
+        if self.sampler == "perf" and perf_refusal():
+            self.skipTest(perf_refusal())
+
+    @staticmethod
+    def program(*flags):
+        return support.compile_program("outside.c", *flags)
+
+    def sampled(self, *arguments, **options):
+        return self.folded("--sampler", self.sampler, "-u", 1000, *arguments, **options)
+
+    def serve(self, *requests, command=None, **options):
+        """Starts the program's `serve` job, and waits until it has done what the requests say."""
+        server = self.start([*(command or [self.program()]), "serve"], stdin=subprocess.PIPE, **options)
+        self.assertEqual(server.stdout.readline(), "ready\n")
+        for request in requests:
+            self.ask(server, request)
+        wanted = {"idle", *({"busy"} & set(requests))}
+        support.wait_until(lambda: wanted <= thread_ids(server.pid).keys(), "its threads")
+        return server
+
+    def ask(self, server, request=""):
+        """Returns how often the server's waits have been cut short."""
+        server.stdin.write(request + "\n")
+        server.stdin.flush()
+        return int(server.stdout.readline())
+
+    def attach(self, server, *arguments, prof=PROF, **options):
+        """Returns once prof is sampling, into out.folded."""
+        lines = self.folder / "lines"
+        lines.unlink(missing_ok=True)
+        process = self.start([prof, "--sampler", self.sampler, "-u", 1000, "-o", "out.folded", "-f", "stacks",
+                              "-o", lines, *arguments, "--pid", server.pid], **options)
+        support.wait_until(lambda: lines.exists() or process.poll() is not None, "prof to attach")
+        return process
+
+    def stacks(self):
+        return Stacks.read(self.folder / "out.folded")
+
+    def assert_runs_on(self, server):
+        for tid in thread_ids(server.pid).values():
+            self.assertNotIn(status_field(server.pid, "State", tid), "tT")
+            self.assertEqual(status_field(server.pid, "TracerPid", tid), "0")
+        self.assertEqual(self.ask(server), 0)
+
+    def interrupt_at_random(self, times):
+        server = self.serve("busy")
+        chance = random.Random(5)
+        for turn in range(times):
+            prof = self.start([PROF, "--sampler", self.sampler, "-u", 100, "--pid", server.pid,
+                               *(["-2"] if self.sampler == "ptrace" and turn % 4 < 2 else [])])
+            time.sleep(chance.uniform(0, 0.06))
+            prof.send_signal(signal.SIGKILL if turn % 2 else signal.SIGINT)
+            self.finish(prof, status=None)
+            self.assert_runs_on(server)
+
+    def for_nobody(self, *files):
+        """Copies files to where an ordinary user can run them."""
+        return [shutil.copy(file, self.folder) for file in files]
