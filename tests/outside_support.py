@@ -14,14 +14,19 @@ import cases
 import support
 from support import PROF, Stacks
 
-# What perf events cannot give: real time, a second stack, and the callers of system time for an ordinary user.
-PERF_CASES = [name for name, case in cases.ALL.items() if case.clock != "wall" and name != "handler_altstack"
-              and (os.geteuid() == 0 or name != "clock_cpu")]
+# One case sends SIGUSR1 to a thread other than the first, where only the library can catch it.
+CASES = cases.ALL.keys() - {"descriptor_numbers"}
+# A stop gives a long getrandom a short count, as Ctrl-Z does.
+PTRACE_CASES = CASES - {"blocking_calls"}
+# perf events see no real time, no second stack, and for an ordinary user no callers of system time.
+PERF_CASES = {name for name in CASES if cases.ALL[name].clock != "wall"} - {"handler_altstack"}
+PERF_CASES -= {"clock_cpu"} if os.geteuid() else set()
 
 
 @functools.cache
 def perf_refusal():
-    done = subprocess.run([PROF, "--sampler", "perf", "-o", os.devnull, "true"], capture_output=True, text=True)
+    done = subprocess.run([PROF, "--sampler", "perf", "-o", os.devnull, "true"],
+                          capture_output=True, text=True)
     return done.stderr.strip() if re.search("denies|refused|no perf events", done.stderr) else None
 
 
@@ -49,13 +54,13 @@ class OutsideCase(support.TestCase):
     def sampled(self, *arguments, **options):
         return self.folded("--sampler", self.sampler, "-u", 1000, *arguments, **options)
 
-    def serve(self, *requests, command=None, **options):
+    def serve(self, *requests, command=None, wait_for_threads=True, **options):
         """Starts the program's `serve` job, and waits until it has done what the requests say."""
         server = self.start([*(command or [self.program()]), "serve"], stdin=subprocess.PIPE, **options)
         self.assertEqual(server.stdout.readline(), "ready\n")
         for request in requests:
             self.ask(server, request)
-        wanted = {"idle", *({"busy"} & set(requests))}
+        wanted = {"idle", *({"busy"} & set(requests))} if wait_for_threads else set()
         support.wait_until(lambda: wanted <= thread_ids(server.pid).keys(), "its threads")
         return server
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -38,12 +39,26 @@ size_t remote_read(int pid, uint64_t address, void *bytes, size_t size)
     return (size_t)MAX_OF(got, 0);
 }
 
-long remote_status_number(int pid, const char *label)
+static bool read_status(int pid, const char *label, int base, uint64_t *value)
 {
     char text[8192];
     const char *line =
         sys_read_file(REMOTE_PATH(pid, "status"), text, sizeof text) > 0 ? strstr(text, label) : NULL;
-    return line ? strtol(line + strlen(label), NULL, 10) : -1;
+    *value = line ? strtoull(line + strlen(label), NULL, base) : 0;
+    return line != NULL;
+}
+
+long remote_status_number(int pid, const char *label)
+{
+    uint64_t value;
+    return read_status(pid, label, 10, &value) ? (long)MIN_OF(value, LONG_MAX) : -1;
+}
+
+uint64_t remote_status_mask(int pid, const char *label)
+{
+    uint64_t value;
+    read_status(pid, label, 16, &value);
+    return value;
 }
 
 struct visitor {

@@ -13,6 +13,8 @@ size_t remote_read(int pid, uint64_t address, void *bytes, size_t size);
 const char *remote_path(char buffer[64], int pid, const char *name);
 /* The number after `label` in /proc/PID/status, such as "\nTgid:"; -1 if there is none. */
 long remote_status_number(int pid, const char *label);
+/* The same for a set of signals; 0 if there is none. */
+uint64_t remote_status_mask(int pid, const char *label);
 /* Calls `visit` with the id of each thread. */
 void remote_list_threads(int pid, void (*visit)(void *context, int tid), void *context);
 /* Calls `visit` with each process that this thread has made. False if the kernel does not tell. */

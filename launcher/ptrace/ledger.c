@@ -45,11 +45,25 @@ static uint64_t owed_to(const struct thread *thread)
     return excess(thread->seen.cpu_ns, thread->charged_ns);
 }
 
+static bool is_reaped_child(const struct process *process, const struct process *parent)
+{
+    return process->parent_pid == parent->entry.id && !process->reaped && !remote_cpu_ns(process->entry.id);
+}
+
+/* Its children's time is in its total from the moment that it reaps them, which we notice only later. */
+static uint64_t accounted_with_children(const struct process *parent)
+{
+    uint64_t sum_ns = parent->accounted_ns;
+    for (const struct process *later = parent->next; later; later = later->next)
+        sum_ns += is_reaped_child(later, parent) ? accounted_with_children(later) : 0;
+    return sum_ns;
+}
+
 /* What the process has used beyond all that its live threads are known to have. */
 static uint64_t unseen_ns(const struct tree *tree, struct process *process)
 {
     update_total(tree, process);
-    uint64_t known_ns = process->accounted_ns;
+    uint64_t known_ns = accounted_with_children(process);
     for (const struct thread *thread = process->threads; thread; thread = thread->next)
         known_ns += thread->ended ? 0 : owed_to(thread);
     return excess(process->total_ns, known_ns);
@@ -124,6 +138,10 @@ static uint64_t unseen_by_prof_ns(const struct tree *tree)
 void ledger_process_reaped(struct tree *tree, struct process *process)
 {
     struct process *parent = id_table_find(&tree->processes_by_id, process->parent_pid);
+    parent = parent && !parent->reaped ? parent : NULL;
+    for (struct process *later = process->next; later; later = later->next)
+        if (is_reaped_child(later, process))
+            later->parent_pid = process->parent_pid;
     if (!counts_cpu_time(tree) || (!parent && !tree->session->command))
         return;
     uint64_t *accounted_ns = parent ? &parent->accounted_ns : &tree->reaped_accounted_ns;

@@ -56,6 +56,7 @@ static enum look look_at(struct thread *thread, uint64_t now_ns)
         thread->charged_in_calls_ns = thread->system_ns;
     thread->asleep = false;
     process->has_run = true;
+    process->parent_pid = status.parent_pid;
     subject_name_thread(process->subject, &thread->recorded, status.name);
     if (thread->entry.id == process->entry.id)
         subject_name_thread(process->subject, &process->first_thread, status.name);

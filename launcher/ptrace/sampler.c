@@ -2,7 +2,6 @@
 #include "launcher/ptrace/sampler.h"
 
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,16 +86,19 @@ static bool on_wait(struct session *session, int pid, int status)
 {
     (void)session;
     struct thread *thread = id_table_find(&tree.threads_by_id, pid);
-    uint64_t start_ns = sys_now_ns();
-    if (WIFSTOPPED(status) && thread && thread->stopping) {
+    bool was_asked = thread && thread->stopping && !state.is_over;
+    if (thread)
+        thread->stopping = false; /* any stop answers the request, and so does its end */
+    if (!WIFSTOPPED(status) || (stop_is_left_traced(pid) && !(was_asked && stop_is_for_sample(status))))
+        return false;
+    if (was_asked) {
+        uint64_t start_ns = sys_now_ns();
         round_on_stop(&tree, thread, status);
         count_cost(start_ns);
-    } else if (WIFSTOPPED(status)) {
+    } else {
         stop_release(pid, status); /* an exec has changed its id; or it is no tracee, and this does nothing */
-    } else if (thread) {
-        thread->stopping = false;
     }
-    return WIFSTOPPED(status) && status >> 16 && !stop_is_job_control(status);
+    return stop_is_for_sample(status);
 }
 
 static bool is_before_exec(const struct session *session)
@@ -149,7 +151,7 @@ static bool take_awaited_stops(void)
             int status;
             if (stop_is_awaited(thread) && stop_await(thread, &status))
                 round_on_stop(&tree, thread, status);
-            any |= thread->stopping && thread->runnable && !stop_is_left_traced(thread->entry.id);
+            any |= thread->stopping && thread->runnable;
         }
     }
     return any;
@@ -204,18 +206,7 @@ uint64_t ptrace_prelude_poll(struct session *session, uint64_t now_ns)
 
 bool ptrace_prelude_on_wait(struct session *session, int pid, int status)
 {
-    if (!state.started)
-        return false;
-    if (pid != session->pid)
-        return on_wait(session, pid, status);
-    struct thread *thread = id_table_find(&tree.threads_by_id, pid);
-    if (!thread || !thread->stopping || state.is_over)
-        return false;
-    thread->stopping = false; /* any stop answers the request */
-    if (status >> 16 != PTRACE_EVENT_STOP || stop_is_job_control(status))
-        return false;
-    round_on_stop(&tree, thread, status);
-    return true;
+    return state.started && on_wait(session, pid, status);
 }
 
 void ptrace_prelude_flush(struct session *session)
@@ -229,6 +220,5 @@ bool ptrace_prelude_end(struct session *session)
     if (state.started && !state.is_over)
         end(session);
     state.is_over = true;
-    stop_leave_traced(0);
     return state.started;
 }

@@ -44,35 +44,48 @@ static bool seize(const struct thread *thread)
     return seized;
 }
 
+static bool interrupt(int tid)
+{
+    return ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
+}
+
+/* An exec in another thread ends the tracing even of a process that was to stay traced. */
 bool stop_request(struct thread *thread)
 {
     int tid = thread->entry.id;
-    thread->stopping = (tid == traced_pid || seize(thread)) && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
-    return thread->stopping;
+    return thread->stopping = (tid == traced_pid && interrupt(tid)) || (seize(thread) && interrupt(tid));
+}
+
+/* Without WEXITED: the end of a thread, which may be the command's, is left for the session. */
+static bool look_for_stop(int tid, int flags, int *status)
+{
+    siginfo_t info = {0};
+    bool is_ours = waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOHANG | __WALL | flags) == 0;
+    *status = info.si_pid ? W_STOPCODE(info.si_status) : 0;
+    return is_ours;
 }
 
 bool stop_await(struct thread *thread, int *status)
 {
-    /* The stops of a process that stays traced are also its tracer's business. */
-    if (thread->entry.id == traced_pid)
-        return false;
+    int tid = thread->entry.id;
     uint64_t end_ns = sys_now_ns() + SPIN_NS;
-    do {
-        /* Without WEXITED: the end of a thread, which may be the command's, is left for the session. */
-        siginfo_t info = {0};
-        if (waitid(P_PID, (id_t)thread->entry.id, &info, WSTOPPED | WNOHANG | __WALL) != 0)
-            return false;
-        if (info.si_pid) {
-            *status = W_STOPCODE(info.si_status);
-            return true;
-        }
-    } while (!thread->shared_our_cpu && sys_now_ns() < end_ns);
-    return false;
+    while (look_for_stop(tid, tid == traced_pid ? WNOWAIT : 0, status) && !*status &&
+           !thread->shared_our_cpu && sys_now_ns() < end_ns)
+        continue;
+    /* The other stops of a process that stays traced are its tracer's business. Ours needs no collecting. */
+    if (tid == traced_pid && *status && !stop_is_for_sample(*status))
+        thread->stopping = false;
+    return *status && thread->stopping;
+}
+
+bool stop_is_for_sample(int status)
+{
+    return status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) == SIGTRAP;
 }
 
 bool stop_is_awaited(struct thread *thread)
 {
-    thread->stopping = thread->stopping && ptrace(PTRACE_INTERRUPT, thread->entry.id, NULL, NULL) == 0;
+    thread->stopping = thread->stopping && interrupt(thread->entry.id);
     return thread->stopping;
 }
 

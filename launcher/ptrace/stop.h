@@ -1,5 +1,5 @@
-/* Stopping one thread for a moment. It is seized for that moment only, so if prof dies, or is itself stopped
- * between samples, the program is not traced and cannot tell. */
+/* Stopping one thread for a moment. It is seized for that moment only, so between samples it does not depend
+ * on prof, which may be busy, stopped or dead. */
 #pragma once
 
 #include "launcher/ptrace/tree.h"
@@ -14,7 +14,8 @@ bool stop_request(struct thread *thread);
 bool stop_await(struct thread *thread, int *status);
 /* Whether the request still stands. One is void once an exec has given the thread's id to another. */
 bool stop_is_awaited(struct thread *thread);
-/* Whether a status from waitpid is that of a stop by job control, rather than for us. */
+/* Both take a status from waitpid. */
+bool stop_is_for_sample(int status);
 bool stop_is_job_control(int status);
 /* Lets a stopped thread go on as it was, with any signal that it was about to take. */
 void stop_release(int tid, int status);

@@ -11,6 +11,7 @@
 #include "launcher/outside/attach.h"
 #include "launcher/outside/remote.h"
 #include "launcher/run/events.h"
+#include "launcher/run/guard.h"
 #include "launcher/watch/follow.h"
 #include "launcher/watch/watch.h"
 #include "shared/base/sys.h"
@@ -39,6 +40,7 @@ static bool take_wait_statuses(struct session *session)
         if (pid <= 0)
             return pid == 0 || errno != ECHILD;
         bool handled = sampler && sampler->on_wait && sampler->on_wait(session, pid, status);
+        handled = handled || guard_on_wait(session, pid, status);
         if (!handled && session->command && pid == session->pid && WIFSTOPPED(status)) {
             prepare_to_stop(session);
             command_mirror_stop(session->command, WSTOPSIG(status));
@@ -188,6 +190,7 @@ static void begin(struct session *session)
     /* A sampler that gives up retires its recordings, which needs a window. */
     window_open(&session->window, sys_now_ns(), session->charged);
     sampler_choose(session);
+    guard_begin(session);
     if (!session->delayed) /* taking hold may have taken a while */
         session->start_ns = sys_now_ns();
     session->next_window_ns = session->start_ns + settings->every_ns;

@@ -26,7 +26,7 @@ class Both:
 
     def test_it_ends_with_the_process(self):
         server = self.serve("fork")
-        prof = self.attach(server, "-o", "out.json")
+        prof = self.attach(server)
         self.ask(server, "fork")
         self.finish(server, input="")
         self.finish(prof)
@@ -58,8 +58,8 @@ class Both:
         os.unlink(program)
         os.unlink(library)
         shutil.copy(PROF, program)
-        done = self.run_command([prof, "--sampler", self.sampler, "-u", 1000, "--samples", 100, "-o", "--", "-o",
-                                 "out.folded", "--pid", server.pid], status=None, **user)
+        done = self.run_command([prof, "--sampler", self.sampler, "-u", 1000, "--samples", 100, "-o", "--",
+                                 "-o", "out.folded", "--pid", server.pid], status=None, **user)
         if "perf_event_paranoid is" in done.stderr:
             self.skipTest(done.stderr)
         self.assert_at_least(self.stacks(), "busy_thread;hot_loop", 90)
@@ -78,7 +78,8 @@ class Both:
         unshare = ["unshare", "--map-root-user", "--mount", "--pid", "--fork"]
         if self.run_command([*unshare, "true"], status=None).returncode:
             self.skipTest("needs namespaces")
-        script = f'mount -t tmpfs none root && cp {self.program("-static", "-DSTATIC")} root/app && exec root/app "$0"'
+        program = self.program("-static", "-DSTATIC")
+        script = f'mount -t tmpfs none root && cp {program} root/app && exec root/app "$0"'
         outer = self.start([*unshare, "sh", "-c", script, "serve"], stdin=subprocess.PIPE)
         self.assertEqual(outer.stdout.readline(), "ready\n")
         self.ask(outer, "busy")
@@ -104,8 +105,8 @@ class Ptrace(Both, OutsideCase):
         server = self.serve("busy")
         busy = thread_ids(server.pid)["busy"]
         before = status_field(server.pid, "voluntary_ctxt_switches", busy)
-        prof = self.start([PROF, "--sampler", "ptrace", "-u", 1000, "--wait-for-thread", f"chosen{server.pid}",
-                           "--thread", "chosen*", "--delay", 0.1, "--samples", 40, "-o", "out.folded"])
+        prof = self.start([PROF, "--sampler", "ptrace", "-u", 1000, "-o", "out.folded", "--samples", 40,
+                           "--wait-for-thread", f"chosen{server.pid}", "--thread", "chosen*", "--delay", 0.1])
         self.assertIn("waiting for a thread", prof.stderr.readline())
         self.ask(server, f"thread chosen{server.pid}")
         self.assertIn(f"process {server.pid} has", self.finish(prof).stderr)
@@ -117,14 +118,16 @@ class Ptrace(Both, OutsideCase):
         server.send_signal(signal.SIGSTOP)
         busy = thread_ids(server.pid)["busy"]
         support.wait_until(lambda: status_field(server.pid, "State", busy) == "T", "the stop")
-        self.assert_share(self.sampled("-2", "--duration", 0.1, "--pid", server.pid), "busy_thread;hot_loop", 33)
-        support.wait_until(lambda: status_field(server.pid, "State", busy) == "T", "it to be stopped still", 2)
+        stacks = self.sampled("-2", "--duration", 0.1, "--pid", server.pid)
+        self.assert_share(stacks, "busy_thread;hot_loop", 33)
+        support.wait_until(lambda: status_field(server.pid, "State", busy) == "T", "the stop to last", 2)
 
     def test_dump_prints_every_thread(self):
         server = self.serve("busy", command=[self.program("-fno-omit-frame-pointer")])
         text = self.prof("--dump", "--pid", server.pid).stdout
         threads = dict(re.findall(r'^thread \d+ "(\w+)", (.*?)(?:\n\n|\Z)', text, re.M | re.S))
-        self.assertRegex(threads["busy"], r"(?s)^running\n.*hot_loop  \(outside, \S*outside\.c:\d+\).*busy_thread")
+        self.assertRegex(threads["busy"],
+                         r"(?s)^running\n.*hot_loop  \(outside, \S*outside\.c:\d+\).*busy_thread")
         self.assertRegex(threads["idle"], r"(?s)wait_for_events.*idle_thread")
         self.assertRegex(threads["outside"], r"(?s)serve.*main")
         self.assertNotIn("[cut]", text)
@@ -151,8 +154,8 @@ class Refusals(OutsideCase):
 
     @needs_root
     def test_another_user(self):
-        self.assertIn("another user (root); run prof as", self.refusal(self.serve().pid, self.for_nobody(PROF),
-                                                                       user=NOBODY))
+        refusal = self.refusal(self.serve().pid, self.for_nobody(PROF), user=NOBODY)
+        self.assertIn("another user (root); run prof as", refusal)
 
     def test_another_tracer(self):
         server = self.serve()
@@ -161,4 +164,5 @@ class Refusals(OutsideCase):
         self.assertIn(f"another tracer (strace, pid {tracer.pid})", self.refusal(server.pid))
 
     def test_seccomp(self):
-        self.assertIn("seccomp", self.refusal(self.serve().pid, [support.compile_program("locked_down.c"), PROF]))
+        locked = support.compile_program("locked_down.c")
+        self.assertIn("seccomp", self.refusal(self.serve().pid, [locked, PROF]))

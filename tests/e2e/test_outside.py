@@ -37,23 +37,36 @@ class Both:
         self.assert_share(self.sampled(self.program(), "children"), "in_child", 47, tolerance=12)
 
     def test_the_sample_limit_is_exact_and_ends_the_command(self):
-        done = self.prof("--sampler", self.sampler, "-u", 1000, "--samples", 37, "-o", "--", "-o", "out.json",
+        done = self.prof("--sampler", self.sampler, "-u", 1000, "--samples", 37,
                          "sh", "-c", "trap 'echo ended; exit 3' TERM; while :; do :; done")
         self.assertIn(f"37 samples, 0 lost; {self.sampler} sampler", done.stderr)
         self.assertEqual(done.stdout, "ended\n")
 
     def test_a_delay_leaves_out_the_start(self):
-        burn = "while :; do :; done"
-        stacks = self.sampled("--delay", 0.4, "--duration", 0.2, "sh", "-c",
-                              f"{self.program()} deep; {burn}")
+        stacks = self.sampled("--delay", 0.4, "--duration", 0.2, "sh", "-c", "while :; do :; done")
         self.assertGreater(stacks.total, 10)
         self.assertLess(stacks.total, 260)
+
+    def test_sigusr1_to_the_command_gives_a_report_and_does_no_harm(self):
+        prof = self.serve("fork", command=[PROF, "--sampler", self.sampler, "-u", 1000, "-o", "out.folded",
+                                           self.program("-static", "-DSTATIC")], wait_for_threads=False)
+        os.kill(int(prof.stderr.readline().split()[-1]), signal.SIGUSR1)
+        support.wait_until((self.folder / "out.folded").exists, "the report")
+        self.assert_at_least(self.stacks(), "in_child", 80)
+        self.assertEqual(self.finish(prof, input="\n").stdout, "0\ndone\n")
+
+    def test_a_leak_checker_still_works(self):
+        program = self.program("-fsanitize=address")
+        if self.run_command([program], status=None).returncode:
+            self.skipTest("the leak checker does not work here")
+        self.assertEqual(self.prof("--sampler", self.sampler, "-u", 1000000, program).stdout, "done\n")
 
     @alone
     def test_the_rate_is_held(self):
         interval_us = 50 if self.sampler == "perf" else 1000
-        done = self.prof("--sampler", self.sampler, "-u", interval_us, "--duration", 0.5, self.program(), "step")
-        self.assertGreater(int(re.search(r"(\d+) Hz\s+reached", done.stderr)[1]), 0.85e6 / interval_us, done.stderr)
+        done = self.prof("--sampler", self.sampler, "-u", interval_us, self.program(), "step")
+        reached_hz = int(re.search(r"(\d+) Hz\s+reached", done.stderr)[1])
+        self.assertGreater(reached_hz, 0.85e6 / interval_us, done.stderr)
 
 
 class Ptrace(Both, OutsideCase):
@@ -78,7 +91,7 @@ class Ptrace(Both, OutsideCase):
         for _ in range(5):
             time.sleep(0.02)
             os.kill(pid, signal.SIGSTOP)
-            support.wait_until(lambda: status_field(pid, "State") == "T", "the stop")
+            support.wait_until(lambda: status_field(pid, "State") in "tT", "the stop")
             ticks = open(f"/proc/{pid}/stat").read().split()[13]
             time.sleep(0.03)
             self.assertEqual(open(f"/proc/{pid}/stat").read().split()[13], ticks)
@@ -87,7 +100,7 @@ class Ptrace(Both, OutsideCase):
 
     def test_a_deep_stack_is_whole(self):
         stacks = self.sampled(self.program(), "deep")
-        self.assertGreater(stacks.percent(lambda frames: frames.count("descend") == 201 and "main" in frames), 90)
+        self.assert_at_least(stacks, "main" + ";descend" * 201, 90)
 
     def test_a_thread_that_wakes_among_many_idle_ones_is_seen(self):
         stacks = self.sampled(self.program(), "crowd")
@@ -98,7 +111,8 @@ class Perf(Both, OutsideCase):
     sampler = "perf"
 
     def test_a_stack_deeper_than_the_copy_is_marked_cut(self):
-        done = self.prof("--sampler", "perf", "-u", 1000, "-o", "--", "-o", "out.folded", self.program(), "deep")
+        done = self.prof("--sampler", "perf", "-u", 1000, "-o", "--", "-o", "out.folded",
+                         self.program(), "deep")
         self.assert_at_least(self.stacks(), "[cut];descend", 90)
         self.assertIn("at most 64 KB", " ".join(done.stderr.split()))
 
@@ -119,7 +133,8 @@ class Perf(Both, OutsideCase):
         self.assertAlmostEqual(stacks.share("[kernel]") + stacks.share("in_kernel"), 50, delta=10, msg=stacks)
 
     def test_real_time_is_refused(self):
-        self.assertIn("cannot sample real time", self.prof("--sampler", "perf", "-2", "true", status=125).stderr)
+        done = self.prof("--sampler", "perf", "-2", "true", status=125)
+        self.assertIn("cannot sample real time", done.stderr)
 
 
 cases.add_tests(Ptrace, "ptrace", "--sampler", "ptrace", names=QUICK_CASES + ["wall_sleeps"])

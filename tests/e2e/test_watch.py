@@ -9,14 +9,16 @@ import support
 from outside_support import OutsideCase
 from support import PROF
 
+SPIN = "while :; do :; done"
+
 
 class Following(OutsideCase):
     def test_lines_come_during_the_run_and_only_once(self):
         for sampler in "signal", "ptrace":
             with self.subTest(sampler):
                 lines = self.folder / sampler
-                prof = self.start([PROF, "--sampler", sampler, "-u", 4000, "--every", 0.1, "-f", "stacks", "-o", lines,
-                                   "-o", f"{sampler}.profrec", "sh", "-c", "while :; do :; done"])
+                prof = self.start([PROF, "--sampler", sampler, "-u", 4000, "--every", 0.1, "-f", "stacks",
+                                   "-o", lines, "-o", f"{sampler}.profrec", "sh", "-c", SPIN])
                 support.wait_until(lambda: lines.exists() and lines.read_text().count("\n") > 30, "lines")
                 prof.terminate()
                 self.finish(prof, status=-signal.SIGTERM)
@@ -47,11 +49,14 @@ class Terminal(OutsideCase):
         self.tmux("new-session", "-d", "-x", 100, "-y", 45, "sh", "-c", script)
         self.addCleanup(self.tmux, "kill-server")
 
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
     def see(self, pattern):
         try:
-            return support.wait_until(lambda: re.search(pattern, self.tmux("capture-pane", "-p"), re.M), pattern)
+            return support.wait_until(lambda: re.search(pattern, self.screen(), re.M), pattern)
         except AssertionError as error:
-            raise AssertionError(f"{error}\n{self.tmux('capture-pane', '-p')}") from None
+            raise AssertionError(f"{error}\n{self.screen()}") from None
 
     def assert_restored(self, status):
         self.see(rf"\Aearlier\n(.*\n)*restored {status}$")
@@ -63,7 +68,7 @@ class Terminal(OutsideCase):
         self.tmux("send-keys", "C-c")
         self.assert_restored(0)
         self.see(r"100% success, \d+ late, mean cost .*; \d+ functions seen")
-        self.assertNotIn("% ok", self.tmux("capture-pane", "-p"))
+        self.assertNotIn("% ok", self.screen())
 
     def test_top_sorts_picks_pauses_resets_and_quits(self):
         self.open_terminal("--top", "-2", "--pid", self.serve("busy").pid)
@@ -86,7 +91,7 @@ class Terminal(OutsideCase):
     def test_top_keeps_a_commands_output_for_afterwards(self):
         self.open_terminal("--top", "sh", "-c", "echo from-$((1 + 1)); while :; do :; done")
         self.see(r"signal sampler: sh -c.*\n\d+ s: \d+ samples")
-        self.assertNotIn("from-2", self.tmux("capture-pane", "-p"))
+        self.assertNotIn("from-2", self.screen())
         self.tmux("send-keys", "C-c")
         self.assert_restored(130)
         self.see("^from-2$")

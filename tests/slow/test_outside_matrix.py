@@ -4,7 +4,7 @@ import shutil
 
 import cases
 import support
-from outside_support import PERF_CASES, OutsideCase
+from outside_support import PERF_CASES, PTRACE_CASES, OutsideCase
 
 
 class Both:
@@ -38,11 +38,13 @@ class Ptrace(Both, OutsideCase):
         benchmark = self.start(["redis-benchmark", "-s", socket, "-t", "set", "-c", 4, "-l", "-q"])
         stacks = self.folded("-2", "-u", 1000, "--duration", 2, "--pid", redis.pid)
         self.assertGreaterEqual(stacks.whole_share(), 99, stacks)
-        self.assertGreater(stacks.weight("aeMain;flushAppendOnlyFile;fdatasync"), 0.1 * stacks.weight("aeMain"), stacks)
+        waited = stacks.weight("aeMain;flushAppendOnlyFile;fdatasync")
+        self.assertGreater(waited, 0.1 * stacks.weight("aeMain"), stacks)
         self.assertEqual((redis.poll(), benchmark.poll()), (None, None))
 
     def test_a_command_that_ignores_sigterm_is_killed_at_the_limit(self):
-        self.assertGreater(self.sampled("--duration", 0.2, "sh", "-c", "trap '' TERM; while :; do :; done").total, 10)
+        stacks = self.sampled("--duration", 0.2, "sh", "-c", "trap '' TERM; while :; do :; done")
+        self.assertGreater(stacks.total, 10)
 
 
 class Perf(Both, OutsideCase):
@@ -53,5 +55,5 @@ class Perf(Both, OutsideCase):
         self.assert_share(stacks, "[cut];on_signal;in_handler", 50)
 
 
-cases.add_tests(Ptrace, "ptrace", "--sampler", "ptrace")
+cases.add_tests(Ptrace, "ptrace", "--sampler", "ptrace", names=PTRACE_CASES)
 cases.add_tests(Perf, "perf", "--sampler", "perf", names=PERF_CASES)

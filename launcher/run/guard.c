@@ -1,0 +1,77 @@
+#include "launcher/run/guard.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "launcher/outside/machine.h"
+#include "launcher/outside/remote.h"
+#include "launcher/ptrace/stop.h"
+#include "shared/symbols/elf_file.h"
+
+static int guarded_pid;
+
+void guard_begin(const struct session *session)
+{
+    if (session->command && session->sampler && session->sampler->kind != SAMPLER_SIGNAL &&
+        session->settings->dump_signal > 0 &&
+        ptrace(PTRACE_SEIZE, session->pid, NULL, (long)PTRACE_O_TRACEEXEC) == 0)
+        stop_leave_traced(guarded_pid = session->pid);
+}
+
+/* A leak checker traces its own program at the end, and fails it if it cannot. */
+static bool checks_for_leaks(int pid)
+{
+    struct file_status status = {0};
+    struct elf_file file = {0};
+    int fd = sys_open(REMOTE_PATH(pid, "exe"), O_RDONLY, 0);
+    const void *bytes =
+        sys_fstat(fd, &status) ? NULL : sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd);
+    sys_close(fd);
+    if (bytes)
+        elf_file_parse(&file, bytes, (size_t)status.size);
+    struct elf_strings names = elf_file_symbols(&file, SHT_DYNSYM).names;
+    bool found = names.size && (memmem(names.bytes, names.size, "__asan_init", strlen("__asan_init")) ||
+                                memmem(names.bytes, names.size, "lsan.so", strlen("lsan.so")));
+    sys_unmap(bytes, (size_t)status.size);
+    return found;
+}
+
+static bool has_handler(int pid, int signal)
+{
+    return remote_status_mask(pid, "\nSigCgt:") >> (signal - 1) & 1;
+}
+
+/* As with the library: the program's own handler still runs, and then what it sent itself is no request. */
+static int take_signal(struct session *session, int signal)
+{
+    siginfo_t info;
+    if (signal != session->settings->dump_signal || ptrace(PTRACE_GETSIGINFO, guarded_pid, NULL, &info) != 0)
+        return signal;
+    bool is_handled = has_handler(guarded_pid, signal);
+    session->dump_asked |= !is_handled || info.si_pid != guarded_pid;
+    return is_handled ? signal : 0;
+}
+
+bool guard_on_wait(struct session *session, int pid, int status)
+{
+    if (pid != guarded_pid || !WIFSTOPPED(status))
+        return false;
+    int event = status >> 16;
+    if (stop_is_job_control(status)) {
+        ptrace(PTRACE_LISTEN, pid, NULL, NULL); /* it stays stopped, and SIGCONT reaches it */
+        return false;
+    }
+    if (event == PTRACE_EVENT_EXEC && checks_for_leaks(pid)) {
+        stop_leave_traced(guarded_pid = 0);
+        ptrace(PTRACE_DETACH, pid, NULL, NULL);
+        return true;
+    }
+    /* Tracing wakes a thread even for a signal that it ignores, and its wait must go on. */
+    arch_read_thread(pid, true, &(struct arch_thread){0});
+    /* An exec in another thread ends the tracing; what comes then is a plain stop by job control. */
+    return ptrace(PTRACE_CONT, pid, NULL, (long)(event ? 0 : take_signal(session, WSTOPSIG(status)))) == 0;
+}
