@@ -116,6 +116,6 @@ BLOCKING_CALLS(INTERPOSE_BLOCKING)
 INTERPOSE_WORDS(setsockopt)
 {
     if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO))
-        shield_covers_stdio = true;
+        shield_sockets_time_out = true;
     return REAL_WORDS(setsockopt)(WORD_ARGUMENTS);
 }

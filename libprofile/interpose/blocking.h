@@ -31,9 +31,11 @@ static inline __attribute__((always_inline)) long blocking_call(const struct blo
                                                                 WORD_PARAMETERS)
 {
     word_function *real = (word_function *)real_address(call->function);
-    if (UNLIKELY(library.fine) && (!(call->traits & CALL_STDIO) || shield_covers_stdio))
+    if (UNLIKELY(library.fine) && (!(call->traits & CALL_STDIO) || shield_sockets_time_out))
         return blocking_call_fully(call, (long[]){WORD_ARGUMENTS}, 0, 0);
-    if (call->traits & CALL_NEVER_BROKEN)
+    /* A plain jump: after a system call, one more return costs more than all the rest. */
+    if ((call->traits & CALL_NEVER_BROKEN) ||
+        ((call->traits & CALL_RESTARTS) && LIKELY(!shield_sockets_time_out)))
         return real(WORD_ARGUMENTS);
     const long arguments[] = {WORD_ARGUMENTS};
     uint64_t start_ns = blocking_start_ns(call, arguments[call->timeout_argument]);

@@ -18,10 +18,12 @@ enum call_traits {
     CALL_OWN_MASK = 1,      /* it replaces the signal mask, so ours is no shield */
     CALL_RETURNS_ERROR = 2, /* the number, rather than -1 and errno */
     CALL_NEVER_BROKEN = 4,  /* it never fails with EINTR */
-    CALL_STDIO = 8,         /* at risk only on a socket with a timeout */
+    CALL_RESTARTS = 8,      /* the kernel takes it up again, but on a socket with a timeout */
+    CALL_STDIO = 16,        /* at risk only on a socket with a timeout */
 };
 
 #define PLAIN_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_PLAIN)
+#define IO_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_RESTARTS)
 #define LONG_WAIT(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN)
 #define STDIO_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN | CALL_STDIO)
 
@@ -48,18 +50,17 @@ enum call_traits {
     X(posix_fallocate, TIMEOUT_NONE, 0, CALL_RETURNS_ERROR)                                                   \
     X(posix_fallocate64, TIMEOUT_NONE, 0, CALL_RETURNS_ERROR)                                                 \
     PLAIN_CALL(X, select) PLAIN_CALL(X, pause) PLAIN_CALL(X, ioctl) PLAIN_CALL(X, tcdrain)                    \
-    PLAIN_CALL(X, read) PLAIN_CALL(X, __read_chk) PLAIN_CALL(X, readv) PLAIN_CALL(X, preadv2)                 \
-    PLAIN_CALL(X, pread) PLAIN_CALL(X, pread64) PLAIN_CALL(X, __pread_chk) PLAIN_CALL(X, __pread64_chk)       \
-    PLAIN_CALL(X, write) PLAIN_CALL(X, writev) PLAIN_CALL(X, pwritev2) PLAIN_CALL(X, getrandom)               \
-    PLAIN_CALL(X, preadv64v2) PLAIN_CALL(X, pwritev64v2) PLAIN_CALL(X, fsync) PLAIN_CALL(X, fdatasync)        \
-    PLAIN_CALL(X, recv) PLAIN_CALL(X, __recv_chk) PLAIN_CALL(X, recvfrom) PLAIN_CALL(X, __recvfrom_chk)       \
-    PLAIN_CALL(X, recvmsg) PLAIN_CALL(X, recvmmsg) PLAIN_CALL(X, send) PLAIN_CALL(X, sendto)                  \
-    PLAIN_CALL(X, sendmsg) PLAIN_CALL(X, sendmmsg) PLAIN_CALL(X, accept) PLAIN_CALL(X, accept4)               \
-    PLAIN_CALL(X, connect) PLAIN_CALL(X, sendfile) PLAIN_CALL(X, sendfile64) PLAIN_CALL(X, splice)            \
-    PLAIN_CALL(X, tee) PLAIN_CALL(X, vmsplice) PLAIN_CALL(X, copy_file_range) PLAIN_CALL(X, fallocate)        \
-    PLAIN_CALL(X, fallocate64) PLAIN_CALL(X, msgrcv) PLAIN_CALL(X, msgsnd) PLAIN_CALL(X, semop)               \
-    PLAIN_CALL(X, sem_wait) PLAIN_CALL(X, sem_timedwait) PLAIN_CALL(X, sem_clockwait)                         \
-    PLAIN_CALL(X, wait) PLAIN_CALL(X, waitpid) PLAIN_CALL(X, wait3) PLAIN_CALL(X, wait4) PLAIN_CALL(X, waitid) \
+    PLAIN_CALL(X, fallocate) PLAIN_CALL(X, fallocate64) PLAIN_CALL(X, msgrcv) PLAIN_CALL(X, msgsnd)           \
+    PLAIN_CALL(X, semop) PLAIN_CALL(X, sem_timedwait) PLAIN_CALL(X, sem_clockwait) IO_CALL(X, read)           \
+    IO_CALL(X, __read_chk) IO_CALL(X, readv) IO_CALL(X, preadv2) IO_CALL(X, pread) IO_CALL(X, pread64)        \
+    IO_CALL(X, __pread_chk) IO_CALL(X, __pread64_chk) IO_CALL(X, write) IO_CALL(X, writev)                    \
+    IO_CALL(X, pwritev2) IO_CALL(X, getrandom) IO_CALL(X, preadv64v2) IO_CALL(X, pwritev64v2)                 \
+    IO_CALL(X, fsync) IO_CALL(X, fdatasync) IO_CALL(X, recv) IO_CALL(X, __recv_chk) IO_CALL(X, recvfrom)      \
+    IO_CALL(X, __recvfrom_chk) IO_CALL(X, recvmsg) IO_CALL(X, recvmmsg) IO_CALL(X, send) IO_CALL(X, sendto)   \
+    IO_CALL(X, sendmsg) IO_CALL(X, sendmmsg) IO_CALL(X, accept) IO_CALL(X, accept4) IO_CALL(X, connect)       \
+    IO_CALL(X, sendfile) IO_CALL(X, sendfile64) IO_CALL(X, splice) IO_CALL(X, tee) IO_CALL(X, vmsplice)       \
+    IO_CALL(X, copy_file_range) IO_CALL(X, sem_wait) IO_CALL(X, wait) IO_CALL(X, waitpid) IO_CALL(X, wait3)   \
+    IO_CALL(X, wait4) IO_CALL(X, waitid)                                                                      \
     LONG_WAIT(X, pthread_cond_wait) LONG_WAIT(X, pthread_cond_timedwait) LONG_WAIT(X, pthread_cond_clockwait) \
     LONG_WAIT(X, pthread_join) LONG_WAIT(X, pthread_barrier_wait) LONG_WAIT(X, thrd_join)                     \
     LONG_WAIT(X, cnd_wait) LONG_WAIT(X, cnd_timedwait)                                                        \

@@ -51,10 +51,11 @@ static bool rest_sleeper(struct thread *thread, uint64_t cpu_ns)
     return true;
 }
 
-static void sample_cpu_time(const struct signal_sample *sample)
+static void sample_cpu_time(struct signal_sample *sample)
 {
     struct thread *thread = sample->thread;
-    uint64_t cpu_ns = pace_cpu_ns(thread), slack_ns = 0;
+    uint64_t cpu_ns = pace_cpu_at_signal_ns(thread, &sample->now_ns, sample->call_state == ARCH_NOT_IN_CALL);
+    uint64_t slack_ns = 0;
     if (library.fine && was_asleep(sample)) {
         if (rest_sleeper(thread, cpu_ns))
             return;

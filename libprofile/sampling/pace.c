@@ -4,8 +4,10 @@
 #include "libprofile/threads/thread.h"
 #include "shared/base/hash.h"
 
-enum { BLOCK_SAMPLES = 16 };
-#define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
+enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7 };
+#define LONGEST_CLOCK_READ_NS (10 * NS_PER_US) /* reading it can make the scheduler notice that time is up \
+                                                */
+#define SHORTEST_STEP_NS (20 * NS_PER_US)      /* a signal alone takes a good part of that */
 #define SHORTEST_WAIT_NS (5 * NS_PER_US)
 #define WATCH_AFTER_NS (200 * NS_PER_US) /* more CPU time than a wake-up takes */
 
@@ -22,6 +24,25 @@ static clockid_t cpu_clock(const struct thread *thread)
 uint64_t pace_cpu_ns(const struct thread *thread)
 {
     return sys_clock_ns(cpu_clock(thread));
+}
+
+uint64_t pace_cpu_at_signal_ns(struct thread *thread, uint64_t *now_ns, bool was_running)
+{
+    struct pace *pace = &thread->pace;
+    /* A thread that has kept its CPU lately, and gets its signal on time, has most likely kept it since. If
+     * not, the next reading finds the samples ahead of the clock, and they wait for it. */
+    if (pace->trusted_signals && was_running && *now_ns - pace->expiry_ns < pace->step_ns / 4) {
+        pace->trusted_signals--;
+        return *now_ns - pace->cpu_lag_ns;
+    }
+    uint64_t cpu_ns = pace_cpu_ns(thread), after_ns = sys_now_ns();
+    if (after_ns - *now_ns > LONGEST_CLOCK_READ_NS)
+        *now_ns = after_ns;
+    uint64_t lag_ns = *now_ns - cpu_ns, margin_ns = pace->step_ns / 4;
+    bool kept_cpu = library.fine && lag_ns - pace->cpu_lag_ns + margin_ns < 2 * margin_ns;
+    pace->trusted_signals = kept_cpu ? TRUSTED_SIGNALS : 0;
+    pace->cpu_lag_ns = lag_ns;
+    return cpu_ns;
 }
 
 uint64_t pace_clock_ns(const struct thread *thread, uint64_t now_ns)
@@ -169,6 +190,7 @@ void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
     if (pace->parked)
         set_timer(pace->cpu_timer, 0, 0, 0);
     pace->parked = false;
+    pace->trusted_signals = 0;
     uint64_t wait_ns = MAX_OF(pace->due_ns, clock_ns + SHORTEST_WAIT_NS) - clock_ns;
     pace->expiry_ns = now_ns + wait_ns;
     set_timer(pace->fine_timer, TIMER_ABSTIME, pace->expiry_ns, pace->step_ns);
@@ -220,6 +242,7 @@ void pace_park(struct thread *thread, uint64_t cpu_ns, uint64_t recheck_ns)
     if (pace->cpu_timer < 0)
         pace->cpu_timer = create_sample_timer(thread, cpu_clock(thread));
     pace->parked = true;
+    pace->trusted_signals = 0;
     pace->expiry_ns = 0;
     set_timer(pace->cpu_timer, TIMER_ABSTIME, cpu_ns + WATCH_AFTER_NS, library.tick_ns);
     set_timer(pace->fine_timer, 0, recheck_ns, recheck_ns);

@@ -20,9 +20,11 @@ struct pace {
     bool running;
     bool parked; /* the CPU timer is watching */
     uint64_t due_ns;
-    uint64_t step_ns;   /* from this point to the next */
-    uint64_t expiry_ns; /* of the fine timer, on CLOCK_MONOTONIC */
-    uint32_t stride;    /* intervals to a sample: above 1 when the machine cannot keep up */
+    uint64_t step_ns;         /* from this point to the next */
+    uint64_t expiry_ns;       /* of the fine timer, on CLOCK_MONOTONIC */
+    uint32_t stride;          /* intervals to a sample: above 1 when the machine cannot keep up */
+    uint32_t trusted_signals; /* for so many more, the CPU clock is taken to be that far behind real time */
+    uint64_t cpu_lag_ns;
     uint32_t idle_wakes;
     uint64_t idle_clock_ns;
     /* The step changes after each block of samples. */
@@ -54,6 +56,9 @@ void pace_stop(struct thread *thread);
 void pace_renew(struct thread *thread);
 
 uint64_t pace_cpu_ns(const struct thread *thread);
+/* The same in a handler that broke into running code at `*now_ns`, most often without a system call. If it
+ * makes one, `*now_ns` moves past any time that the thread spent preempted in it. */
+uint64_t pace_cpu_at_signal_ns(struct thread *thread, uint64_t *now_ns, bool was_running);
 /* The clock that is being profiled. `now_ns` is the time on CLOCK_MONOTONIC. */
 uint64_t pace_clock_ns(const struct thread *thread, uint64_t now_ns);
 /* Passes the points up to that time on the clock, and returns the time that they stand for. */

@@ -10,7 +10,7 @@
 enum { PAUSES_BEFORE_MOVING = 200, FIRST_REALTIME_SIGNAL = 32 };
 
 __thread bool shield_broke_call;
-bool shield_covers_stdio, shield_must_pause;
+bool shield_sockets_time_out, shield_must_pause;
 
 struct shield_work {
     struct thread *thread;

@@ -11,8 +11,8 @@
 /* Set by our handlers when they alone have made a system call fail with EINTR. Interposers clear it before a
  * call, and repeat the call if it is set afterwards. */
 extern __thread bool shield_broke_call;
-/* The program has given a socket a timeout, so stdio's reads and writes can fail with EINTR too. */
-extern bool shield_covers_stdio;
+/* The program has given a socket a timeout, so reads and writes, stdio's too, can fail with EINTR. */
+extern bool shield_sockets_time_out;
 /* Something else than samples comes by the spare signal, which must therefore stay unblocked. */
 extern bool shield_must_pause;
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import peers
 import workloads
-from harness import BUILD, PROF, PROGRAMS, Measure, Unavailable, build, figure, run, timed_ms
+from harness import ANY_STATUS, BUILD, PROF, PROGRAMS, Measure, Unavailable, build, figure, run, timed_ms
 
 PAUSE, RESIDENT = r"([\d.]+) us a sample", r"(\d+) KB resident"
 QUIET = PROF, "-o", "out.folded"
@@ -43,7 +43,8 @@ def pauses() -> Iterator[Measure]:
         "prof --sampler perf": partial(pause_of_prof, "--sampler", "perf")})
     script = "/usr/bin/python3", PROGRAMS / "stolen.py", 2, 500
     yield Measure("Pause per sample from outside, 30 Python frames, 500 Hz", "us", "at most half of py-spy's", {
-        "py-spy": lambda: figure(PAUSE, run(peers.py_spy(), "record", "-r", 500, "-o", "spy.svg", "--", *script)),
+        "py-spy": lambda: figure(PAUSE, run(*ANY_STATUS, peers.py_spy(), "record", "-r", 500, "-o", "spy.svg", "--",
+                                            *script)),
         "prof --sampler ptrace": lambda: figure(PAUSE, run(*QUIET, "--sampler", "ptrace", "-u", 2000, *script))})
 
 

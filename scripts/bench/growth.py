@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import PROF, ROOT, Measure, build, figure, run
+from harness import ANY_STATUS, PROF, ROOT, Measure, build, figure, run
 
 
 def libraries(count: int) -> list[Path]:
@@ -52,7 +52,7 @@ def growth() -> Iterator[Measure]:
 
 def error_in_sigmas(case: str, function: str, truth: float, interval_us: int) -> float:
     program = build(ROOT / f"tests/programs/cases/{case}.c")
-    report = run("sh", "-c", '"$@"; true', "-", PROF, "-u", interval_us, "-o", "out.folded", "-o", "-", program)
+    report = run(*ANY_STATUS, PROF, "-u", interval_us, "-o", "out.folded", "-o", "-", program)
     rows = [(line.split(";"), int(line.split()[-1])) for line in Path("out.folded").read_text().splitlines()]
     share = sum(weight for frames, weight in rows if any(frame.startswith(function) for frame in frames)) / \
         sum(weight for frames, weight in rows if "main" in frames)

@@ -14,6 +14,8 @@ BUILD = ROOT / os.environ.get("PROF_BUILD", "build")
 PROF = BUILD / "prof"
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 
+ANY_STATUS = "sh", "-c", '"$@"; true', "-"
+
 Contenders = Mapping[str, Callable[[], float]]
 
 
