@@ -11,7 +11,8 @@
 
 #define SHORTEST_PERIOD_NS (50 * NS_PER_US) /* much below it, the timer's interrupts are all that runs */
 #define PROC_STEP_NS (20 * NS_PER_MS)       /* /proc rounds user and system time down */
-#define SYSTEM_TIME_PERIOD_NS (200 * NS_PER_MS)
+#define SYSTEM_TIME_PERIOD_NS \
+    (20 * NS_PER_MS) /* at best: what a thread uses after the last look goes to nobody */
 enum {
     /* The period is shorter than the interval by this part of it, so that samples drift through work that
      * repeats in step with the interval. */
@@ -114,7 +115,8 @@ static const char *begin(struct session *session)
         return "perf events see no waits, so they cannot sample real time; use --sampler ptrace";
     if (refusal)
         return refusal;
-    prompt_wake_ups();
+    if (!session->command)
+        prompt_wake_ups();
     rings = (struct rings){.period_ns = period_ns - period_ns / DRIFT,
                            .user_only = settings->clock == CLOCK_KIND_USER,
                            .from_exec = session->command != NULL};
@@ -127,8 +129,10 @@ static const char *begin(struct session *session)
     else if (!(state.error = rings_add_thread(&rings, session->pid)))
         tasks_add_process(&records.tasks, session->pid, getpid(), session->window.name);
     records.user_only = rings.user_only;
-    if (!state.error)
+    if (!state.error) {
+        prompt_wake_ups(); /* only now for a command, which after a refusal is forked again */
         return NULL;
+    }
     tasks_free(&records.tasks);
     rings_close(&rings);
     return explain(&session->arena, state.error);
@@ -227,10 +231,6 @@ static void end(struct session *session)
     read_rings(session);
     if (state.started)
         charge_the_rest(session, session->command && session->command->ended ? 0 : PROC_STEP_NS);
-    if (misses_kernel(session))
-        profile_add_note(&session->window.raw,
-                         "Only user time may be sampled here, so " PROFILE_KERNEL " has no callers. Root, "
-                         "kernel.perf_event_paranoid=1 or --sampler ptrace shows them.");
     rings_close(&rings);
 }
 

@@ -14,7 +14,7 @@ static uint64_t sum_of(struct proc_times times)
 
 static bool counts_cpu_time(const struct tree *tree)
 {
-    return tree->session->settings->clock != CLOCK_KIND_WALL;
+    return tree->clock != CLOCK_KIND_WALL;
 }
 
 static void update_total(const struct tree *tree, struct process *process)
@@ -78,7 +78,7 @@ static uint64_t top_up(const struct tree *tree, struct subject *subject, uint32_
     return weight_ns;
 }
 
-static void charge_marker(struct process *process, struct subject_thread *thread, const char *marker,
+void ledger_charge_marker(struct process *process, struct subject_thread *thread, const char *marker,
                           uint64_t weight_ns)
 {
     struct proc_status status;
@@ -96,7 +96,7 @@ static void charge_marker(struct process *process, struct subject_thread *thread
 static void settle_thread(const struct tree *tree, struct thread *thread, const char *marker)
 {
     ledger_note(thread, top_up(tree, thread->process->subject, thread->tally, owed_to(thread)));
-    charge_marker(thread->process, &thread->recorded, marker, owed_to(thread));
+    ledger_charge_marker(thread->process, &thread->recorded, marker, owed_to(thread));
     ledger_note(thread, owed_to(thread));
     thread->credit_ns = 0;
 }
@@ -105,7 +105,7 @@ static void settle_process(const struct tree *tree, struct process *process, con
                            uint64_t slack_ns)
 {
     uint64_t weight_ns = excess(unseen_ns(tree, process), slack_ns);
-    charge_marker(process, &process->first_thread, marker, weight_ns);
+    ledger_charge_marker(process, &process->first_thread, marker, weight_ns);
     process->accounted_ns += weight_ns;
 }
 
@@ -166,6 +166,6 @@ void ledger_settle(struct tree *tree, bool last, const char *marker)
     }
     uint64_t weight_ns = excess(unseen_by_prof_ns(tree), slack_ns);
     if (tree->processes)
-        charge_marker(tree->processes, &tree->processes->first_thread, marker, weight_ns);
+        ledger_charge_marker(tree->processes, &tree->processes->first_thread, marker, weight_ns);
     tree->reaped_accounted_ns += weight_ns;
 }

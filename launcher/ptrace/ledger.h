@@ -9,6 +9,9 @@
 void ledger_open(const struct tree *tree, struct process *process);
 /* Notes that this much of the thread's time has been charged. */
 void ledger_note(struct thread *thread, uint64_t weight_ns);
+/* Where only user time is asked for, it charges the process's usual part of that. */
+void ledger_charge_marker(struct process *process, struct subject_thread *thread, const char *marker,
+                          uint64_t weight_ns);
 
 void ledger_thread_ended(const struct tree *tree, struct thread *thread);
 /* Its last thread has ended. */

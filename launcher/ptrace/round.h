@@ -5,8 +5,6 @@
 
 /* `intervals` have passed since the last round. */
 void round_take(struct tree *tree, uint64_t intervals);
-/* Takes the sample of a thread that has stopped as asked, and lets it go. */
-void round_on_stop(struct tree *tree, struct thread *thread, int status);
 /* Notes which threads and processes have ended, without sampling. */
 void round_note_endings(struct tree *tree);
 /* Real time: charges the waits of the threads that rounds pass over. */

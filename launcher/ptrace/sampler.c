@@ -7,15 +7,15 @@
 
 #include "launcher/outside/attach.h"
 #include "launcher/outside/prompt.h"
-#include "launcher/ptrace/capture.h"
 #include "launcher/ptrace/ledger.h"
 #include "launcher/ptrace/round.h"
+#include "launcher/ptrace/sample.h"
 #include "launcher/ptrace/stop.h"
 #include "shared/base/hash.h"
 
 #define PRELUDE_QUIET_NS (3 * NS_PER_MS) /* most programs reach main sooner, and pay nothing */
 #define WAKE_UP_NS (60 * NS_PER_US)
-#define STOP_PATIENCE_NS (100 * NS_PER_MS)
+#define STOP_PATIENCE_NS (200 * NS_PER_MS) /* a wait for a disk can put a stop off for ever */
 
 static struct tree tree;
 static struct {
@@ -41,7 +41,6 @@ static void start(struct session *session, bool from_birth)
     prompt_wake_ups();
     tree_init(&tree, session);
     tree.follows_children &= !state.is_prelude;
-    tree.round_ns = interval_of(session);
     tree.from_birth = from_birth;
     tree_add_process(&tree, session->pid);
     tree.from_birth = true;
@@ -93,7 +92,7 @@ static bool on_wait(struct session *session, int pid, int status)
         return false;
     if (was_asked) {
         uint64_t start_ns = sys_now_ns();
-        round_on_stop(&tree, thread, status);
+        sample_on_stop(&tree, thread, status);
         count_cost(start_ns);
     } else {
         stop_release(pid, status); /* an exec has changed its id; or it is no tracee, and this does nothing */
@@ -143,6 +142,7 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
     return state.due_ns;
 }
 
+/* Returns whether more are worth waiting for. */
 static bool take_awaited_stops(void)
 {
     bool any = false;
@@ -150,8 +150,8 @@ static bool take_awaited_stops(void)
         for (struct thread *thread = process->threads; thread; thread = thread->next) {
             int status;
             if (stop_is_awaited(thread) && stop_await(thread, &status))
-                round_on_stop(&tree, thread, status);
-            any |= thread->stopping && thread->runnable;
+                sample_on_stop(&tree, thread, status);
+            any |= thread->stopping && sys_now_ns() - thread->asked_ns < STOP_PATIENCE_NS;
         }
     }
     return any;
@@ -160,12 +160,8 @@ static bool take_awaited_stops(void)
 /* No thread may stand stopped while we write a report. */
 static void finish_round(void)
 {
-    for (uint64_t end_ns = sys_now_ns() + STOP_PATIENCE_NS; sys_now_ns() < end_ns;) {
-        uint32_t ticket = events_ticket();
-        if (!take_awaited_stops())
-            break;
+    for (uint32_t ticket = events_ticket(); take_awaited_stops(); ticket = events_ticket())
         events_wait(ticket, sys_now_ns() + NS_PER_MS);
-    }
     round_charge_waits(&tree);
 }
 

@@ -53,6 +53,7 @@ static bool interrupt(int tid)
 bool stop_request(struct thread *thread)
 {
     int tid = thread->entry.id;
+    thread->asked_ns = sys_now_ns();
     return thread->stopping = (tid == traced_pid && interrupt(tid)) || (seize(thread) && interrupt(tid));
 }
 

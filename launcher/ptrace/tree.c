@@ -16,6 +16,8 @@ enum { SEARCHES_A_CHANGE = 2, SPARE_DESCRIPTORS = 64 };
 void tree_init(struct tree *tree, struct session *session)
 {
     tree->session = session;
+    tree->clock = (enum clock_kind)session->settings->clock;
+    tree->round_ns = tree->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
     tree->last_process = &tree->processes;
     tree->follows_children = !session->settings->no_children;
     tree->last_pid_fd = sys_open("/proc/sys/kernel/ns_last_pid", O_RDONLY, 0);

@@ -44,10 +44,11 @@ struct thread {
     uint64_t fair_since_ns; /* that of the round which asked it */
     bool stopping;          /* it has been asked to stop, and has not yet */
     bool asleep;            /* real time: `tally` is that of a wait that goes on */
-    uint64_t wait_site;     /* it is being stopped to learn its frame pointer at this site */
-    uint64_t wait_place;    /* its pc and stack pointer there, hashed */
-    uint64_t planned_ns;    /* the weight of the sample under way */
-    uint64_t charged_ns;    /* CPU time: how much of it is accounted for */
+    uint64_t asked_ns;
+    uint64_t wait_site;  /* it is being stopped to learn its frame pointer at this site */
+    uint64_t wait_place; /* its pc and stack pointer there, hashed */
+    uint64_t planned_ns; /* the weight of the sample under way */
+    uint64_t charged_ns; /* CPU time: how much of it is accounted for */
     uint64_t charged_in_calls_ns;
     int64_t credit_ns;      /* CPU time: what was not, at the last look */
     uint64_t charged_round; /* real time: the last that is accounted for */
@@ -75,6 +76,8 @@ struct process {
 
 struct tree {
     struct session *session;
+    enum clock_kind clock;
+    uint64_t interval_ns;
     struct process *processes, **last_process; /* the first stays until the end */
     struct id_table threads_by_id, processes_by_id;
     bool from_birth; /* a thread that is found now has used all of its time since sampling began */

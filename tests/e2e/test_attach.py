@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import support
 from outside_support import OutsideCase, status_field, thread_ids
@@ -121,6 +122,20 @@ class Ptrace(Both, OutsideCase):
         stacks = self.sampled("-2", "--duration", 0.1, "--pid", server.pid)
         self.assert_share(stacks, "busy_thread;hot_loop", 33)
         support.wait_until(lambda: status_field(server.pid, "State", busy) == "T", "the stop to last", 2)
+
+    def test_time_while_prof_was_stopped_goes_to_no_stack(self):
+        server = self.serve()
+        prof = self.attach(server)
+        prof.send_signal(signal.SIGSTOP)
+        support.wait_until(lambda: status_field(prof.pid, "State") == "T", "the stop")
+        self.ask(server, "busy")
+        stat = Path(f"/proc/{server.pid}/stat")
+        support.wait_until(lambda: int(stat.read_text().split()[13]) >= 40, "400 ms of work")
+        prof.send_signal(signal.SIGCONT)
+        support.wait_until(lambda: "hot_loop" in (self.folder / "lines").read_text(), "samples")
+        prof.terminate()
+        self.finish(prof)
+        self.assertGreater(self.stacks().weight("[unsampled]"), 350, self.stacks())
 
     def test_dump_prints_every_thread(self):
         server = self.serve("busy", command=[self.program("-fno-omit-frame-pointer")])

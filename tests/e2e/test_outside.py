@@ -64,9 +64,9 @@ class Both:
     @alone
     def test_the_rate_is_held(self):
         interval_us = 50 if self.sampler == "perf" else 1000
-        done = self.prof("--sampler", self.sampler, "-u", interval_us, self.program(), "step")
-        reached_hz = int(re.search(r"(\d+) Hz\s+reached", done.stderr)[1])
-        self.assertGreater(reached_hz, 0.85e6 / interval_us, done.stderr)
+        arguments = "--sampler", self.sampler, "-u", interval_us, "--duration", 0.3, self.program(), "step"
+        rates_hz = [int(re.search(r"(\d+) Hz\s+reached", self.prof(*arguments).stderr)[1]) for _ in range(3)]
+        self.assertGreater(max(rates_hz), 0.9e6 / interval_us, rates_hz)
 
 
 class Ptrace(Both, OutsideCase):
@@ -105,6 +105,8 @@ class Ptrace(Both, OutsideCase):
     def test_a_thread_that_wakes_among_many_idle_ones_is_seen(self):
         stacks = self.sampled(self.program(), "crowd")
         self.assertAlmostEqual(stacks.weight("late_riser"), 300, delta=40, msg=stacks)
+        stacks = self.sampled("-2", self.program(), "crowd")
+        self.assertAlmostEqual(stacks.weight("late_riser;usleep"), 1300, delta=200, msg=stacks)
 
 
 class Perf(Both, OutsideCase):
