@@ -42,17 +42,39 @@ static void push(struct labelled_stack *stack, const struct known_code *known, u
     stack->doubtful |= is_caller && place & PLACE_RETURNING;
 }
 
+/* NULL unless both the code and the place in it are known, and need no check yet. */
+static const struct known_code *recall(const struct labels *labels, const struct python_frame *frame,
+                                       uint64_t now_ns, uint32_t *place)
+{
+    uint32_t number = map_get(&labels->code_index, frame->code);
+    const struct known_code *known = number ? &labels->codes.items[number - 1] : NULL;
+    *place = known ? map_get(&labels->places, place_key(known, frame)) : 0;
+    return *place && now_ns < known->trusted_until_ns ? known : NULL;
+}
+
+static bool recall_leaf(const struct labels *labels, const struct snapshot *snapshot, uint64_t now_ns,
+                        struct labelled_stack *stack)
+{
+    uint32_t place;
+    const struct known_code *known = recall(labels, &snapshot->frames[0], now_ns, &place);
+    if (known && known->label)
+        stack->frames[0] = recording_frame_at_line(known->label, place >> PLACE_LINE_SHIFT);
+    return known;
+}
+
 static bool recall_all(const struct labels *labels, const struct snapshot *snapshot, uint64_t now_ns,
                        struct labelled_stack *stack)
 {
+    stack->trusted_until_ns = UINT64_MAX;
     for (size_t i = 0; i < snapshot->depth; i++) {
-        uint32_t number = map_get(&labels->code_index, snapshot->frames[i].code);
-        const struct known_code *known = number ? &labels->codes.items[number - 1] : NULL;
-        uint32_t place = known ? map_get(&labels->places, place_key(known, &snapshot->frames[i])) : 0;
-        if (!place || now_ns >= known->trusted_until_ns)
+        uint32_t place;
+        const struct known_code *known = recall(labels, &snapshot->frames[i], now_ns, &place);
+        if (!known)
             return false;
         push(stack, known, place, i > 0);
+        stack->trusted_until_ns = MIN_OF(stack->trusted_until_ns, known->trusted_until_ns);
     }
+    stack->of = snapshot;
     return true;
 }
 
@@ -127,6 +149,10 @@ static enum labels_outcome read_all(struct labels *labels, const struct snapshot
 enum labels_outcome labels_find(struct labels *labels, const struct snapshot *snapshot, uint64_t now_ns,
                                 struct labelled_stack *stack)
 {
+    if (snapshot->only_leaf_moved && stack->of == snapshot && now_ns < stack->trusted_until_ns &&
+        recall_leaf(labels, snapshot, now_ns, stack))
+        return LABELS_FOUND;
+    stack->of = NULL;
     stack->depth = 0;
     stack->doubtful = snapshot->doubtful;
     if (recall_all(labels, snapshot, now_ns, stack))

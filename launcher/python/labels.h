@@ -19,6 +19,8 @@ struct labels {
 };
 
 struct labelled_stack {
+    const struct snapshot *of; /* set if the callers can be kept for as long as only the leaf moves */
+    uint64_t trusted_until_ns;
     size_t depth;
     bool doubtful; /* the snapshot was, or one of the callers has returned already */
     uint64_t frames[RECORDING_MAX_DEPTH];

@@ -14,7 +14,6 @@ enum { MOST_READS = 16, DOUBTFUL_REPEATS = 6 };
 enum reading { READING_GOOD, READING_EMPTY, READING_FAILED };
 
 /* Too large for the stack. */
-static struct snapshot snapshot;
 static struct labelled_stack stack;
 
 static void count_failure(struct target *target, enum counter counter)
@@ -46,13 +45,14 @@ static enum reading read_stack(struct target *target, struct target_thread *thre
     bool counted = false;
     for (unsigned reads = 0; reads < MOST_READS; reads++) {
         enum snapshot_outcome taken =
-            snapshot_take(&snapshot, &thread->source, &target->runtime, target->session->settings->gil);
+            snapshot_take(&thread->snapshot, &target->runtime, target->session->settings->gil, now_ns);
         if (taken == SNAPSHOT_EMPTY)
             return READING_EMPTY;
         if (taken == SNAPSHOT_MISSED)
             continue;
-        enum labels_outcome found =
-            taken == SNAPSHOT_TAKEN ? labels_find(&target->labels, &snapshot, now_ns, &stack) : LABELS_TORN;
+        enum labels_outcome found = taken == SNAPSHOT_TAKEN
+                                        ? labels_find(&target->labels, &thread->snapshot, now_ns, &stack)
+                                        : LABELS_TORN;
         if (found == LABELS_NO_ROOM) {
             count_failure(target, COUNTER_LOST_NO_ROOM);
             return READING_EMPTY;
@@ -93,7 +93,8 @@ static void charge(struct target *target, struct target_thread *thread, uint64_t
         weight_ns = activity_cpu_share(&thread->activity, weight_ns, longest_ns, now_ns);
     if (!weight_ns)
         return;
-    uint32_t flags = (snapshot.cut ? RECORDING_CUT : 0) | (thread->activity.running ? 0 : RECORDING_WAITING);
+    uint32_t flags =
+        (thread->snapshot.cut ? RECORDING_CUT : 0) | (thread->activity.running ? 0 : RECORDING_WAITING);
     uint32_t tally =
         recording_find_tally(&target->recording, record_of(target, thread), stack.frames, stack.depth, flags);
     recording_charge(&target->recording, tally, weight_ns, 1, now_ns);
@@ -106,16 +107,16 @@ static bool sample_thread(struct target *target, struct target_thread *thread, u
 {
     struct activity *activity = &thread->activity;
     bool keeps_idle = target->session->settings->clock == CLOCK_KIND_WALL;
-    bool trusted = activity->running && thread->held_gil && now_ns - activity->checked_ns < RUNNING_TRUST_NS;
+    bool trusted =
+        activity->running && thread->snapshot.holds_gil && now_ns - activity->checked_ns < RUNNING_TRUST_NS;
     if (!trusted)
         activity_check(activity, now_ns);
     if (!activity->running && !keeps_idle)
         return true;
     enum reading reading = read_stack(target, thread, now_ns);
-    thread->held_gil = snapshot.holds_gil;
     if (reading != READING_GOOD)
         return reading == READING_EMPTY;
-    if (trusted && !snapshot.holds_gil)
+    if (trusted && !thread->snapshot.holds_gil)
         activity_check(activity, now_ns);
     if (activity->running || keeps_idle)
         charge(target, thread, now_ns);
@@ -125,6 +126,6 @@ static bool sample_thread(struct target *target, struct target_thread *thread, u
 void target_sample(struct target *target, uint64_t now_ns)
 {
     for (struct target_thread *thread = target->threads; thread; thread = thread->next)
-        if (!thread->source.state || sample_thread(target, thread, now_ns))
+        if (!thread->snapshot.state || sample_thread(target, thread, now_ns))
             thread->sampled_ns = now_ns;
 }

@@ -91,7 +91,7 @@ static void see_thread(void *context, int tid)
         thread->arena = arena;
         thread->sampled_ns = listing->now_ns;
         activity_open(&thread->activity, listing->target->pid, tid);
-        snapshot_source_init(&thread->source, listing->target->pid, &thread->arena);
+        snapshot_init(&thread->snapshot, listing->target->pid, &thread->arena);
     }
     (*link)->listed = true;
     listing->place = &(*link)->next;
@@ -99,13 +99,13 @@ static void see_thread(void *context, int tid)
 
 static void find_state(struct target *target, struct target_thread *thread)
 {
-    struct snapshot_source *source = &thread->source;
-    if (!source->state && !source->key.pthread_low)
-        source->key = python_key_of_thread(target->pid, thread->activity.tid);
+    struct snapshot *snapshot = &thread->snapshot;
+    if (!snapshot->state && !snapshot->key.pthread_low)
+        snapshot->key = python_key_of_thread(target->pid, thread->activity.tid);
     /* One that has no frames just now keeps the state that it had: it may be between two calls from C. */
     uint64_t states[PYTHON_MOST_STATES];
-    if (python_find_states(&target->runtime, &target->states.memory, source->key, &source->state, states))
-        source->state = states[0];
+    if (python_find_states(&target->runtime, &target->states.memory, snapshot->key, &snapshot->state, states))
+        snapshot->state = states[0];
 }
 
 static void list_threads(struct target *target, uint64_t now_ns)

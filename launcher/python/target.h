@@ -11,11 +11,10 @@ struct target_thread {
     struct target_thread *next;
     struct arena arena;
     struct activity activity;
-    struct snapshot_source source;
+    struct snapshot snapshot;
     uint32_t record;
     char recorded_name[RECORDING_NAME_SIZE];
     uint64_t sampled_ns; /* its time up to here is accounted for */
-    bool held_gil;       /* at its last sample */
     bool listed;
 };
 

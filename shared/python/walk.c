@@ -147,3 +147,13 @@ bool python_frame_is_in(struct python_memory *memory, const struct python_layout
            python_word_at(layout, bytes, layout->at.frame_previous) == frame->caller &&
            (!exactly || position_of(layout, bytes) == frame->position);
 }
+
+bool python_frame_update(struct python_memory *memory, const struct python_layout *layout,
+                         struct python_frame *frame)
+{
+    uint8_t spare[PYTHON_OBJECT_BYTES];
+    const uint8_t *bytes = python_view(memory, frame->address, layout->frame_bytes, spare);
+    if (bytes)
+        frame->position = position_of(layout, bytes);
+    return bytes;
+}

@@ -47,3 +47,6 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *frame);
  * same position. */
 bool python_frame_is_in(struct python_memory *memory, const struct python_layout *layout,
                         const struct python_frame *frame, bool exactly);
+/* Takes the frame's position from another copy of the memory. */
+bool python_frame_update(struct python_memory *memory, const struct python_layout *layout,
+                         struct python_frame *frame);

@@ -20,9 +20,12 @@ def main(seconds, count):
     print("ready", flush=True)
     rounds, start = 0, time.monotonic()
     while time.process_time() < seconds:
-        chains[0](count)
-        chains[1](count)
-        rounds += 1
+        # Reading the CPU clock invites preemption, so it must be rare.
+        end = time.monotonic() + 0.05
+        while time.monotonic() < end:
+            chains[0](count)
+            chains[1](count)
+            rounds += 1
     print(rounds / (time.monotonic() - start))
 
 
