@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "launcher/check/check.h"
 #include "launcher/cli/cli.h"
 #include "launcher/dwarf/dwarf.h"
 #include "launcher/fail.h"
@@ -49,6 +50,8 @@ int main(int argc, char **argv)
         puts("prof " PROF_VERSION);
     if (settings.help || settings.version)
         return fflush(stdout) == 0 ? 0 : STATUS_FAILED;
+    if (settings.check)
+        return check_host(&settings);
 
     names.extension = dwarf_names_extension();
     outputs.environment = environ;
