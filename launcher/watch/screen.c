@@ -1,11 +1,15 @@
 #include "launcher/watch/screen.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "shared/base/text.h"
 
 #define NCURSES_NOMACROS
 #include <curses.h>
@@ -70,6 +74,21 @@ static struct screen_size measure(void)
                                 now.ws_col ? now.ws_col : USUAL_COLUMNS};
 }
 
+/* The tarball's ncurses was built for another host's folders, and brings a few descriptions beside itself. */
+static bool start_with_other_terminfo(void)
+{
+    Dl_info own;
+    char folders[PATH_MAX];
+    if (getenv("TERMINFO_DIRS") || !dladdr((void *)curses.newterm, &own))
+        return false;
+    snprintf(folders, sizeof folders, "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:%.*sterminfo",
+             (int)(text_base_name(own.dli_fname) - own.dli_fname), own.dli_fname);
+    setenv("TERMINFO_DIRS", folders, 1);
+    bool started = curses.newterm(NULL, terminal, terminal);
+    unsetenv("TERMINFO_DIRS");
+    return started;
+}
+
 const char *screen_open(void)
 {
     if (!(terminal = fopen("/dev/tty", "r+e")))
@@ -78,7 +97,7 @@ const char *screen_open(void)
     if (!(library CURSES_FUNCTIONS(LOAD)))
         return "libncursesw.so.6 cannot be loaded; install ncurses";
     setlocale(LC_CTYPE, "");
-    if (!curses.newterm(NULL, terminal, terminal))
+    if (!curses.newterm(NULL, terminal, terminal) && !start_with_other_terminfo())
         return "the type of this terminal is not known; set TERM";
     size = measure();
     window = curses.newwin(0, 0, 0, 0);
