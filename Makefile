@@ -25,6 +25,9 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 LAUNCHER_OBJECTS := $(LAUNCHER_SOURCES:%.c=$(BUILD)/%.o)
 $(SHARED_OBJECTS) $(LIBRARY_OBJECTS): OBJECT_FLAGS += -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-U_FORTIFY_SOURCE -fno-stack-protector -fasynchronous-unwind-tables -ffunction-sections -fdata-sections
+# On i386 these rename the calls that the library defines, and change the structs that we give to the kernel.
+$(SHARED_OBJECTS) $(LIBRARY_OBJECTS): OBJECT_FLAGS += -U_FILE_OFFSET_BITS -U_TIME_BITS
+$(LAUNCHER_OBJECTS): OBJECT_FLAGS += -D_FILE_OFFSET_BITS=64 -U_TIME_BITS
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -44,7 +47,7 @@ $(BUILD)/%.o: %.c | $(ARCH_HEADERS)
 	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
 
 $(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $^ $(LAUNCHER_LIBRARIES) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $(BUNDLE_PATH) $^ $(LAUNCHER_LIBRARIES) -o $@
 
 # -z now: a call bound lazily would run the loader inside the handler. -z nodelete: handlers outlive dlclose.
 $(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)

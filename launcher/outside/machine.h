@@ -24,6 +24,9 @@ struct arch_thread {
 bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread);
 /* Whether a stop would make this blocked call return early with part of its work, as a long write does. */
 bool arch_call_is_fragile(const struct unwind_abi *abi, long number, const uint64_t arguments[6]);
+/* Its answer for the calls that every architecture has, by the numbers of the launcher's own. */
+bool machine_own_call_is_fragile(long number, const uint64_t arguments[6]);
+enum { MACHINE_IO_URING_ENTER = 426 }; /* the same everywhere; old headers lack it */
 
 /* For perf_event_attr's sample_regs_user. */
 extern const uint64_t arch_perf_register_mask;

@@ -81,6 +81,8 @@ static void learn_frame_pointer(struct thread *thread, const struct arch_thread 
     struct process *process = thread->process;
     const uint64_t *values = state->registers.values;
     uint64_t distance = values[state->abi->frame_pointer] - values[state->abi->stack_pointer];
+    thread->last_wait = (struct last_wait){thread->wait_site, values[state->abi->frame_pointer],
+                                           values[state->abi->link_register]};
     bool plausible = distance < UINT32_MAX - 2;
     *map_place(&process->frame_pointers, &process->subject->space.arena, thread->wait_site) =
         plausible ? (uint32_t)distance + 2 : UNKNOWN_DISTANCE;
@@ -150,6 +152,28 @@ static enum sleeper_outcome read_blocked_call(int tid, struct blocked_call *call
     return call->pc ? SLEEPER_READ : SLEEPER_UNREADABLE;
 }
 
+/* /proc does not tell the link register, and many callers share one leaf at one depth. So what a stop has
+ * shown is used only for the same call with the same arguments. */
+static enum sleeper_outcome walk_sleeping_leaf(struct thread *thread, const struct blocked_call *call,
+                                               const struct unwind_abi *abi,
+                                               struct unwind_registers *registers, struct stack_copy *copy,
+                                               struct unwind_result **stack)
+{
+    uint64_t place = place_of(call->pc, call->stack_pointer);
+    uint64_t site = hash_bytes(place, call->arguments, sizeof call->arguments);
+    if (thread->last_wait.site == site) {
+        registers->known |= UINT32_C(1) << abi->frame_pointer | UINT32_C(1) << abi->link_register;
+        registers->values[abi->frame_pointer] = thread->last_wait.frame_pointer;
+        registers->values[abi->link_register] = thread->last_wait.link;
+        *stack = subject_walk(thread->process->subject, thread->entry.id, abi, registers, &copy->stack);
+    } else if (!arch_call_is_fragile(abi, call->number, call->arguments)) {
+        thread->wait_site = site;
+        thread->wait_place = place;
+        return SLEEPER_NEEDS_STOP;
+    }
+    return SLEEPER_READ;
+}
+
 /* /proc does not tell the frame pointer. Where a walk needs it, the thread is stopped once to learn it: at
  * the same depth and through the same calls, it will be the same again. */
 static enum sleeper_outcome walk_sleeper(struct thread *thread, const struct blocked_call *call,
@@ -163,6 +187,8 @@ static enum sleeper_outcome walk_sleeper(struct thread *thread, const struct blo
     *stack = subject_walk(process->subject, tid, abi, &registers, &copy.stack);
     if ((*stack)->whole)
         return SLEEPER_READ;
+    if (abi->link_register && (*stack)->depth == 1)
+        return walk_sleeping_leaf(thread, call, abi, &registers, &copy, stack);
 
     uint64_t place = place_of(call->pc, call->stack_pointer);
     uint64_t site = hash_bytes(place, (*stack)->frames, (*stack)->depth * sizeof *(*stack)->frames);

@@ -19,6 +19,11 @@ struct run_figures {
 /* In a process with more, threads that have long been idle are not looked at in every round. */
 enum { FEW_THREADS = 32 };
 
+/* The registers of a sleeping thread when it was last stopped. */
+struct last_wait {
+    uint64_t site, frame_pointer, link;
+};
+
 struct thread {
     struct id_entry entry;
     struct thread *next;
@@ -38,6 +43,7 @@ struct thread {
     /* At the last sample. */
     uint32_t tally;
     uint64_t turns_at_stop;
+    struct last_wait last_wait;
     uint64_t stack_top; /* how far up the last whole walk had to read */
 
     bool shared_our_cpu;    /* when it was asked to stop */

@@ -17,13 +17,55 @@ static long absent(void)
     return -1;
 }
 
-static void look_up(enum real_function function)
+/* The version that programs get of a function that has older ones with another interface, on some
+ * architecture. */
+static const char *current_version(enum real_function function)
+{
+    switch (function) {
+    case REAL_pthread_create:
+    case REAL_sem_wait:
+    case REAL_popen:
+    case REAL_dlopen:
+        return "GLIBC_2.1";
+    case REAL_pthread_cond_wait:
+    case REAL_pthread_cond_timedwait:
+        return "GLIBC_2.3.2";
+    case REAL_timer_create:
+    case REAL_posix_fallocate64:
+        return "GLIBC_2.3.3";
+    case REAL_lio_listio:
+    case REAL_lio_listio64:
+        return "GLIBC_2.4";
+    case REAL_posix_spawn:
+    case REAL_posix_spawnp:
+        return "GLIBC_2.15";
+    case REAL_quick_exit:
+        return "GLIBC_2.24";
+    default:
+        return NULL;
+    }
+}
+
+static bool are_in_one_module(const void *a, const void *b)
+{
+    Dl_info first, second;
+    return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
+}
+
+/* Before glibc 2.36, RTLD_NEXT may find the oldest version. Another interposer's function has no version. */
+static void *find_next(enum real_function function)
 {
     void *address = dlsym(RTLD_NEXT, names[function]);
+    const char *version = current_version(function);
+    void *current = address && version ? dlvsym(RTLD_NEXT, names[function], version) : NULL;
+    return current && current != address && are_in_one_module(current, address) ? current : address;
+}
+
+static void look_up(enum real_function function)
+{
+    void *address = find_next(function);
     /* Where libc comes before us in the search order, the default is not ourselves. */
-    Dl_info found, own;
-    if (!address && (address = dlsym(RTLD_DEFAULT, names[function])) && dladdr(address, &found) &&
-        dladdr(names, &own) && found.dli_fbase == own.dli_fbase)
+    if (!address && (address = dlsym(RTLD_DEFAULT, names[function])) && are_in_one_module(address, names))
         address = NULL;
     ATOMIC_STORE(&real_addresses[function], address ? address : (void *)absent);
 }

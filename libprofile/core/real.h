@@ -5,19 +5,22 @@
 #include "libprofile/core/library.h"
 #include "libprofile/interpose/blocking_calls.h"
 
-#define REAL_FUNCTIONS(X)                                                                                   \
-    X(__libc_start_main)                                                                                    \
-    X(_exit)                                                                                                \
-    X(quick_exit)                                                                                           \
-    X(daemon)                                                                                               \
-    X(dlopen) X(syscall) X(prctl) X(setsockopt) X(pthread_create) X(thrd_create) X(pthread_setname_np)      \
-        X(timer_create) X(mq_notify) X(lio_listio) X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio64)    \
-            X(aio_read64) X(aio_write64) X(aio_fsync64) X(sigaction) X(sigaltstack) X(pthread_sigmask)      \
-                X(sigprocmask) X(sigtimedwait) X(signalfd) X(longjmp) X(_longjmp) X(siglongjmp)             \
-                    X(__longjmp_chk) X(vfork) X(_Fork) X(clone) X(execve) X(execvpe) X(fexecve) X(execveat) \
-                        X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(setrlimit) X(setrlimit64)       \
-                            X(prlimit) X(prlimit64) X(setuid) X(seteuid) X(setreuid) X(setresuid)           \
-                                X(setfsuid) X(chroot) X(unshare) X(setns) X(capset) X(_dl_find_object)
+#define REAL_FUNCTIONS(X)                                                                                    \
+    X(__libc_start_main)                                                                                     \
+    X(_exit)                                                                                                 \
+    X(quick_exit)                                                                                            \
+    X(daemon)                                                                                                \
+    X(dlopen)                                                                                                \
+    X(syscall)                                                                                               \
+    X(prctl)                                                                                                 \
+    X(setsockopt) X(pthread_create) X(thrd_create) X(pthread_setname_np) X(timer_create) X(mq_notify)        \
+        X(lio_listio) X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio64) X(aio_read64) X(aio_write64)     \
+            X(aio_fsync64) X(sigaction) X(sigaltstack) X(pthread_sigmask) X(sigprocmask) X(sigtimedwait)     \
+                X(signalfd) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(vfork) X(_Fork) X(clone) \
+                    X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system)     \
+                        X(popen) X(setrlimit) X(setrlimit64) X(prlimit) X(prlimit64) X(setuid) X(seteuid)    \
+                            X(setreuid) X(setresuid) X(setfsuid) X(chroot) X(unshare) X(setns) X(capset)     \
+                                X(_dl_find_object) X(__recvfrom_chk)
 
 #define REAL_INDEX(name, ...) REAL_##name,
 enum real_function { BLOCKING_CALLS(REAL_INDEX) REAL_FUNCTIONS(REAL_INDEX) REAL_COUNT };
@@ -42,12 +45,19 @@ static inline void *real_address(enum real_function function)
 /* For code that runs only once the library is prepared, such as handlers. */
 #define RESOLVED(name) ((__typeof__(&name))real_addresses[REAL_##name])
 
+/* From arch/entries.h:
+ * ARCH_ENTRY(name, declaration) exports under that name the function interpose_NAME, which declares up to
+ * seven words, where its callers may pass fewer. ARCH_TIME64_ENTRY(name, function) exports a function
+ * likewise, under the name that programs built with _TIME_BITS=64 call, where there is one.
+ * ARCH_JUMPING_ENTRY(name, chooser) exports one of up to two arguments that passes them to `chooser` and then
+ * jumps, with the caller's own stack and return address, to the function that this returns. */
+
 /* Every argument that libc's calls take fits a machine word, or two where they have few. An interposer that
  * only passes them on needs no prototype of its own, and so cannot clash with a header's. */
 #define WORD_PARAMETERS long a, long b, long c, long d, long e, long f
 #define WORD_ARGUMENTS a, b, c, d, e, f
 typedef long word_function(WORD_PARAMETERS);
 #define REAL_WORDS(name) ((word_function *)real_address(REAL_##name))
-#define INTERPOSE_WORDS(name)                                     \
-    EXPORT long interpose_##name(WORD_PARAMETERS) __asm__(#name); \
+#define INTERPOSE_WORDS(name)                                 \
+    ARCH_ENTRY(name, long interpose_##name(WORD_PARAMETERS)); \
     long interpose_##name(WORD_PARAMETERS)

@@ -6,6 +6,7 @@ struct timeout {
     uint64_t start_ns, length_ns;
     bool is_relative;
     struct timespec left;
+    struct time64 left64;
 };
 
 static bool was_broken_by_us(const struct blocking_call *call, long result)
@@ -15,7 +16,7 @@ static bool was_broken_by_us(const struct blocking_call *call, long result)
     if (call->traits & CALL_RETURNS_ERROR)
         return (int)result == EINTR;
     /* sleep returns the whole seconds that are left, which may be none. */
-    return call->function == REAL_thrd_sleep
+    return call->traits & CALL_NO_ERRNO
                ? (int)result == -1
                : errno == EINTR && ((int)result == -1 || call->function == REAL_sleep);
 }
@@ -23,9 +24,8 @@ static bool was_broken_by_us(const struct blocking_call *call, long result)
 /* nanosleep and its like may have written what is left over what was asked; that is then used as it is. */
 static bool counts_down_itself(const struct blocking_call *call, const long *arguments)
 {
-    bool has_remainder = call->function == REAL_nanosleep || call->function == REAL_thrd_sleep ||
-                         call->function == REAL_clock_nanosleep;
-    return has_remainder && arguments[call->timeout_argument] == arguments[call->timeout_argument + 1];
+    return (call->traits & CALL_TELLS_REST) &&
+           arguments[call->timeout_argument] == arguments[call->timeout_argument + 1];
 }
 
 static void read_timeout(const struct blocking_call *call, const long *arguments, struct timeout *timeout)
@@ -40,12 +40,15 @@ static void read_timeout(const struct blocking_call *call, const long *arguments
         timeout->is_relative = true;
         return;
     }
-    const struct timespec *time = (const struct timespec *)value;
+    const struct timespec *plain = (const struct timespec *)value;
+    struct time64 time = call->traits & CALL_TIME64
+                             ? *(const struct time64 *)value
+                             : (struct time64){plain->tv_sec, (int32_t)plain->tv_nsec, 0};
     bool absolute =
         call->timeout == TIMEOUT_FLAGGED_TIMESPEC && (arguments[call->timeout_argument - 1] & TIMER_ABSTIME);
     timeout->is_relative =
-        !absolute && !counts_down_itself(call, arguments) && (uint64_t)time->tv_sec < UINT32_MAX;
-    timeout->length_ns = (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec;
+        !absolute && !counts_down_itself(call, arguments) && (uint64_t)time.seconds < UINT32_MAX;
+    timeout->length_ns = (uint64_t)time.seconds * NS_PER_S + (uint64_t)time.nanoseconds;
 }
 
 static uint64_t time_left_ns(const struct timeout *timeout)
@@ -58,13 +61,14 @@ static void shorten(const struct blocking_call *call, long *arguments, struct ti
 {
     uint64_t left_ns = time_left_ns(timeout);
     timeout->left = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
+    timeout->left64 = (struct time64){(int64_t)(left_ns / NS_PER_S), (int32_t)(left_ns % NS_PER_S), 0};
     long *value = &arguments[call->timeout_argument];
     if (call->timeout == TIMEOUT_MILLISECONDS)
         *value = (long)((left_ns + NS_PER_MS - 1) / NS_PER_MS);
     else if (call->timeout == TIMEOUT_MICROSECONDS)
         *value = (long)((left_ns + NS_PER_US - 1) / NS_PER_US);
     else
-        *value = (long)&timeout->left;
+        *value = call->traits & CALL_TIME64 ? (long)&timeout->left64 : (long)&timeout->left;
 }
 
 static long call_once(const struct blocking_call *call, enum real_function function, const long *arguments)
@@ -113,9 +117,27 @@ long blocking_call_fully(const struct blocking_call *call, long *arguments, uint
 
 BLOCKING_CALLS(INTERPOSE_BLOCKING)
 
+/* The one call with seven arguments. Once its check has passed, it is recvfrom. */
+typedef long checked_receive(long fd, long buffer, size_t size, size_t room, long flags, long from,
+                             long from_size);
+EXPORT checked_receive interpose_recvfrom_chk __asm__("__recvfrom_chk");
+
+long interpose_recvfrom_chk(long fd, long buffer, size_t size, size_t room, long flags, long from,
+                            long from_size)
+{
+    if (size <= room)
+        return interpose_recvfrom(fd, buffer, (long)size, flags, from, from_size);
+    return ((checked_receive *)real_address(REAL___recvfrom_chk))(fd, buffer, size, room, flags, from,
+                                                                  from_size);
+}
+
+ARCH_TIME64_ENTRY(__setsockopt64, interpose_setsockopt);
+
 INTERPOSE_WORDS(setsockopt)
 {
-    if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO))
+    enum { RECEIVE_TIMEOUT_64 = 66, SEND_TIMEOUT_64 };
+    if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO ||
+                                 (int)c == RECEIVE_TIMEOUT_64 || (int)c == SEND_TIMEOUT_64))
         shield_sockets_time_out = true;
     return REAL_WORDS(setsockopt)(WORD_ARGUMENTS);
 }

@@ -6,6 +6,12 @@
 #include "libprofile/core/real.h"
 #include "libprofile/sampling/shield.h"
 
+/* The timespec of a program built with _TIME_BITS=64. */
+struct time64 {
+    int64_t seconds;
+    int32_t nanoseconds, padding;
+};
+
 struct blocking_call {
     enum real_function function;
     uint8_t timeout; /* enum timeout_kind */

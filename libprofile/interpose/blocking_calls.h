@@ -4,6 +4,8 @@
  * X(name, how its timeout is given, which argument holds it, traits) */
 #pragma once
 
+#include "arch/entries.h"
+
 enum timeout_kind {
     TIMEOUT_NONE, /* or absolute, or one that the kernel counts down in place */
     TIMEOUT_MILLISECONDS,
@@ -20,6 +22,9 @@ enum call_traits {
     CALL_NEVER_BROKEN = 4,  /* it never fails with EINTR */
     CALL_RESTARTS = 8,      /* the kernel takes it up again, but on a socket with a timeout */
     CALL_STDIO = 16,        /* at risk only on a socket with a timeout */
+    CALL_TELLS_REST = 32,   /* the argument after its timeout gets the time that is left */
+    CALL_NO_ERRNO = 64,     /* -1 alone means that a signal broke it */
+    CALL_TIME64 = 128,      /* its timespec has 64-bit seconds, where time_t is narrower */
 };
 
 #define PLAIN_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_PLAIN)
@@ -31,9 +36,9 @@ enum call_traits {
 #define BLOCKING_CALLS(X)                                                                                     \
     X(sleep, TIMEOUT_SECONDS, 0, CALL_PLAIN)                                                                  \
     X(usleep, TIMEOUT_MICROSECONDS, 0, CALL_PLAIN)                                                            \
-    X(nanosleep, TIMEOUT_TIMESPEC, 0, CALL_PLAIN)                                                             \
-    X(thrd_sleep, TIMEOUT_TIMESPEC, 0, CALL_PLAIN)                                                            \
-    X(clock_nanosleep, TIMEOUT_FLAGGED_TIMESPEC, 2, CALL_RETURNS_ERROR)                                       \
+    X(nanosleep, TIMEOUT_TIMESPEC, 0, CALL_TELLS_REST)                                                        \
+    X(thrd_sleep, TIMEOUT_TIMESPEC, 0, CALL_TELLS_REST | CALL_NO_ERRNO)                                       \
+    X(clock_nanosleep, TIMEOUT_FLAGGED_TIMESPEC, 2, CALL_TELLS_REST | CALL_RETURNS_ERROR)                     \
     X(poll, TIMEOUT_MILLISECONDS, 2, CALL_PLAIN)                                                              \
     X(__poll_chk, TIMEOUT_MILLISECONDS, 2, CALL_PLAIN)                                                        \
     X(ppoll, TIMEOUT_TIMESPEC, 2, CALL_OWN_MASK)                                                              \
@@ -56,7 +61,7 @@ enum call_traits {
     IO_CALL(X, __pread_chk) IO_CALL(X, __pread64_chk) IO_CALL(X, write) IO_CALL(X, writev)                    \
     IO_CALL(X, pwritev2) IO_CALL(X, getrandom) IO_CALL(X, preadv64v2) IO_CALL(X, pwritev64v2)                 \
     IO_CALL(X, fsync) IO_CALL(X, fdatasync) IO_CALL(X, recv) IO_CALL(X, __recv_chk) IO_CALL(X, recvfrom)      \
-    IO_CALL(X, __recvfrom_chk) IO_CALL(X, recvmsg) IO_CALL(X, recvmmsg) IO_CALL(X, send) IO_CALL(X, sendto)   \
+    ARCH_BLOCKING_CALLS(X)     IO_CALL(X, recvmsg) IO_CALL(X, recvmmsg) IO_CALL(X, send) IO_CALL(X, sendto)   \
     IO_CALL(X, sendmsg) IO_CALL(X, sendmmsg) IO_CALL(X, accept) IO_CALL(X, accept4) IO_CALL(X, connect)       \
     IO_CALL(X, sendfile) IO_CALL(X, sendfile64) IO_CALL(X, splice) IO_CALL(X, tee) IO_CALL(X, vmsplice)       \
     IO_CALL(X, copy_file_range) IO_CALL(X, sem_wait) IO_CALL(X, wait) IO_CALL(X, waitpid) IO_CALL(X, wait3)   \

@@ -62,7 +62,7 @@ static int start_clone(void *argument)
 }
 
 typedef int clone_function(int (*)(void *), void *, int, void *, void *, void *, void *);
-EXPORT clone_function interpose_clone __asm__("clone");
+ARCH_ENTRY(clone, clone_function interpose_clone);
 
 int interpose_clone(int (*function)(void *), void *stack, int flags, void *argument, void *parent_tid,
                     void *tls, void *child_tid)

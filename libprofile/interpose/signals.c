@@ -96,6 +96,17 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
     return result;
 }
 
+int sigtimedwait_wide(const sigset_t *set, siginfo_t *info, const struct time64 *timeout);
+ARCH_TIME64_ENTRY(__sigtimedwait64, sigtimedwait_wide);
+
+__attribute__((used)) int sigtimedwait_wide(const sigset_t *set, siginfo_t *info,
+                                            const struct time64 *timeout)
+{
+    if (!timeout || timeout->seconds > INT32_MAX)
+        return sigtimedwait(set, info, NULL);
+    return sigtimedwait(set, info, &(struct timespec){(time_t)timeout->seconds, timeout->nanoseconds});
+}
+
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
 {
     return sigtimedwait(set, info, NULL);

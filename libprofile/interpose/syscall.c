@@ -106,7 +106,7 @@ static __attribute__((noinline)) long call_shielded(syscall_function *real, bool
     return result;
 }
 
-EXPORT long interpose_syscall(long number, WORD_PARAMETERS) __asm__("syscall");
+ARCH_ENTRY(syscall, long interpose_syscall(long number, WORD_PARAMETERS));
 
 long interpose_syscall(long number, WORD_PARAMETERS)
 {

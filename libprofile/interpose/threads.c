@@ -180,6 +180,8 @@ EXPORT int pthread_setname_np(pthread_t handle, const char *name)
     return error;
 }
 
+ARCH_TIME64_ENTRY(__prctl_time64, interpose_prctl);
+
 INTERPOSE_WORDS(prctl)
 {
     enum { MODE_STRICT = 1, MODE_FILTER };

@@ -1,6 +1,5 @@
 #include "libprofile/sampling/capture.h"
 
-#include "arch/abi.h"
 #include "libprofile/sampling/modules.h"
 #include "libprofile/sampling/python_frames.h"
 
@@ -80,7 +79,7 @@ static size_t hide_own_frames(const struct thread *thread, struct unwind_result 
 
 void capture_stack(struct thread *thread, const struct unwind_registers *registers)
 {
-    uint64_t stack_pointer = registers->values[arch_unwind_abi.stack_pointer];
+    uint64_t stack_pointer = registers->values[modules_space.abi->stack_pointer];
     if (UNLIKELY(stack_pointer < thread->stack_low))
         follow_stack_down(thread, stack_pointer);
     struct own_stack own = {.thread = thread};

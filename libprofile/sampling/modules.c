@@ -165,7 +165,7 @@ static const struct unwind_module *find_module(struct unwind_space *space, uint6
 void modules_init(modules_locator *locate, bool frame_pointers_only)
 {
     modules.locate = locate;
-    modules_space.abi = &arch_unwind_abi;
+    modules_space.abi = arch_own_abi();
     modules_space.frame_pointers_only = frame_pointers_only;
     modules_space.find_module = find_module;
 }

@@ -1,6 +1,5 @@
 # What the library's build has beyond the rest.
 
-$(BUILD)/libprofile/interpose/tail_calls.o: OBJECT_FLAGS += -O2 -foptimize-sibling-calls
 # A frame-pointer walk must get through the frames that we put under main and each thread.
 $(BUILD)/libprofile/entry/main.o $(BUILD)/libprofile/interpose/threads.o: OBJECT_FLAGS += -fno-omit-frame-pointer
 
@@ -9,5 +8,5 @@ $(BUILD)/libprofile/entry/main.o $(BUILD)/libprofile/interpose/threads.o: OBJECT
 all: $(BUILD)/signal-safety.ok
 $(BUILD)/signal-safety.ok: libprofile/signal-safe.txt $(SHARED_OBJECTS) \
 		$(filter-out %/entry/main.o,$(LIBRARY_OBJECTS)) $$(SHARED_EXTRAS)
-	scripts/check-signal-safety "$(CC) $(CFLAGS)" $(NM) $^ -lgcc
+	scripts/check-signal-safety "$(CC) $(CFLAGS)" $(NM) $^ -lgcc -l:libc_nonshared.a
 	@touch $@

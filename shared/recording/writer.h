@@ -7,7 +7,8 @@
 #include "shared/recording/layout.h"
 
 enum {
-    RECORDING_RECORDS_SIZE = 64 << 20, /* the cap: about half a million distinct stacks */
+    /* The cap: about half a million distinct stacks. A 32-bit launcher must fit those of many processes. */
+    RECORDING_RECORDS_SIZE = (sizeof(void *) == 8 ? 64 : 16) << 20,
     RECORDING_EVENT_CAPACITY = 1 << 20,
     RECORDING_MAX_DEPTH = 4096,
     RECORDING_THREAD_CAP = 2048, /* later threads are pooled by name */

@@ -53,7 +53,10 @@ union rule rule_learn(struct unwind_space *space, uint64_t address)
         return rule; /* not cached: a library may be loaded there at any time */
     struct cfi_entry entry;
     struct cfi_row row;
-    if (!space->frame_pointers_only && rule_find_row(space, module, address, &entry, &row))
+    /* Only its table tells whether a leaf's caller is still in the link register. Instructions are aligned
+     * there, so a leaf's address is never a return address less one. */
+    bool uses_table = !space->frame_pointers_only || (space->abi->link_register && address % 2 == 0);
+    if (uses_table && rule_find_row(space, module, address, &entry, &row))
         rule = condense(space->abi, &entry, &row);
     rule.module_id = (uint16_t)module->id;
     rule.permanent = module->permanent;

@@ -8,6 +8,7 @@
 
 /* No frame is this large: a frame pointer further up the stack is data. */
 enum { LARGEST_FRAME = 16 << 20 };
+enum { SMALLEST_SIGNAL_FRAME = 4096 }; /* on arm64 */
 
 enum walk_mode {
     WALK_FAST,
@@ -126,6 +127,85 @@ static enum step_outcome step_in_full(struct walk *walk, struct frame *frame, ui
     return outcome;
 }
 
+/* The kernel's signal frame ends in a frame record that repeats two of the registers, which tells it from
+ * other frames. */
+static bool step_over_signal(struct walk *walk, struct frame *frame)
+{
+    const struct unwind_abi *abi = walk->space->abi;
+    uint64_t saved = frame->sp + abi->signal_registers_at, record[2], pc;
+    struct unwind_registers caller = {.known = UINT32_MAX};
+    if (frame->fp - frame->sp < SMALLEST_SIGNAL_FRAME || frame->fp - frame->sp > LARGEST_FRAME)
+        return false;
+    for (uint64_t number = 0; number < CFI_REGISTERS; number++)
+        if (!step_read_word(walk->stack, 8, saved + number * 8, &caller.values[number]))
+            return false;
+    if (!step_read_word(walk->stack, 8, saved + sizeof caller.values, &pc) ||
+        !step_read_word(walk->stack, 8, frame->fp, &record[0]) ||
+        !step_read_word(walk->stack, 8, frame->fp + 8, &record[1]) || !pc ||
+        record[0] != caller.values[abi->frame_pointer] || record[1] != caller.values[abi->link_register])
+        return false;
+    caller.pc = pc;
+    walk->callers[0] = caller;
+    walk->registers = &walk->callers[0];
+    *frame = frame_of(abi, &caller);
+    return true;
+}
+
+/* A function that has called another finds its own address in the link register, and one that has built its
+ * frame has the same in its record. Otherwise the register tells a caller that the records leave out. */
+static bool caller_is_in_link_register(struct walk *walk, const struct frame *frame, union rule rule,
+                                       uint64_t *link)
+{
+    const struct unwind_abi *abi = walk->space->abi;
+    uint64_t recorded;
+    if (!frame->interrupted || !frame->restored ||
+        step_register(walk->registers, abi->link_register, link) != STEP_MADE)
+        return false;
+    *link &= abi->code_address_mask;
+    if (step_read_word(walk->stack, 8, frame->fp + 8, &recorded) &&
+        (recorded & abi->code_address_mask) == *link)
+        return false;
+    union rule caller = rule_at(walk, *link - 4); /* the call */
+    return caller.module_id && (caller.kind != RULE_NO_TABLE || caller.module_id != rule.module_id);
+}
+
+/* With a link register, a frame record may lie anywhere in its frame, so a step through it does not tell the
+ * caller's stack pointer. The caller's own record, and the place that its table gives for it, do. */
+static void recover_stack_pointer(struct walk *walk, struct frame *frame)
+{
+    union rule rule = rule_at(walk, frame->pc - 1);
+    uint64_t sp = frame->fp + ((uint64_t)rule.fp_slot - rule.cfa_words) * 8;
+    if (rule.kind == RULE_FROM_SP && rule.return_slot && rule.fp_slot == rule.return_slot + 1u &&
+        sp - frame->sp < LARGEST_FRAME)
+        frame->sp = sp;
+}
+
+static enum step_outcome step_without_table(struct walk *walk, struct frame *frame, union rule rule)
+{
+    uint64_t link;
+    enum step_outcome outcome = STEP_MADE;
+    if (caller_is_in_link_register(walk, frame, rule, &link))
+        *frame = (struct frame){.pc = link, .sp = frame->sp, .fp = frame->fp};
+    else
+        outcome = step_by_frame_pointer(walk, frame, rule, 8);
+    if (outcome == STEP_MADE && !walk->space->frame_pointers_only)
+        recover_stack_pointer(walk, frame);
+    return outcome;
+}
+
+/* The steps that no small rule describes, where there is a link register. */
+static enum step_outcome step_rarely_with_link(struct walk *walk, struct frame *frame, union rule rule,
+                                               uint64_t address, uint64_t *recorded)
+{
+    uint64_t pc = frame->pc;
+    if (walk->space->abi->signal_registers_at && step_over_signal(walk, frame)) {
+        *recorded = recording_frame(rule.module_id, pc);
+        return STEP_MADE;
+    }
+    return rule.kind == RULE_NO_TABLE ? step_without_table(walk, frame, rule)
+                                      : step_in_full(walk, frame, address, recorded);
+}
+
 HOT enum step_outcome step(struct walk *walk, struct frame *frame, enum walk_mode mode, size_t depth,
                            unsigned word)
 {
@@ -136,19 +216,19 @@ HOT enum step_outcome step(struct walk *walk, struct frame *frame, enum walk_mod
         return step_by_rule(walk, frame, rule, word);
     if (rule.kind == RULE_OUTERMOST)
         return STEP_OUTERMOST;
-    if (rule.kind != RULE_NO_TABLE) {
+    bool has_link = walk->space->abi->link_register;
+    if (rule.kind != RULE_NO_TABLE || has_link) {
         struct frame stepped = *frame; /* a copy, so that the loop's frame can stay in machine registers */
-        enum step_outcome outcome = step_in_full(walk, &stepped, address, recorded);
+        enum step_outcome outcome = has_link ? step_rarely_with_link(walk, &stepped, rule, address, recorded)
+                                             : step_in_full(walk, &stepped, address, recorded);
         *frame = stepped;
         return outcome;
     }
     if (depth == 0) {
         walk->leaf_has_no_table = true;
-        bool pushed = !walk->space->abi->link_register;
         if (mode == WALK_FRAMELESS_LEAF)
-            return step_by_rule(
-                walk, frame, (union rule){.kind = RULE_FROM_SP, .cfa_words = pushed, .return_slot = pushed},
-                word);
+            return step_by_rule(walk, frame,
+                                (union rule){.kind = RULE_FROM_SP, .cfa_words = 1, .return_slot = 1}, word);
     }
     return step_by_frame_pointer(walk, frame, rule, word);
 }

@@ -14,7 +14,10 @@ struct unwind_abi {
     uint8_t word_size;
     uint8_t stack_pointer, frame_pointer; /* DWARF's numbers */
     uint8_t link_register;                /* 0 where a call pushes its return address instead */
-    uint64_t code_address_mask;           /* takes off pointer authentication bits */
+    /* Where the kernel's return from a signal has no table: the interrupted registers, in DWARF's order and
+     * then the pc, lie this far above its stack pointer. Else 0. */
+    uint16_t signal_registers_at;
+    uint64_t code_address_mask; /* takes off pointer authentication bits */
 };
 
 struct unwind_registers {

@@ -12,7 +12,7 @@
 enum { CODE_SEGMENT_32 = 0x23 };
 /* The kernel's own results for a call that is to start again. They reach only tracers. */
 enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
-/* Call numbers of 32-bit programs, and one that old headers lack. */
+/* Call numbers of 32-bit programs. */
 enum {
     I386_WRITE = 4,
     I386_CLOSE = 6,
@@ -24,7 +24,6 @@ enum {
     I386_SENDTO = 369,
     I386_SENDMSG = 370,
     I386_RECVFROM = 371,
-    ANY_IO_URING_ENTER = 426,
 };
 
 static const struct unwind_abi abi_32 = {
@@ -32,7 +31,7 @@ static const struct unwind_abi abi_32 = {
 
 const struct unwind_abi *arch_abi_for(unsigned word_size)
 {
-    return word_size == 8 ? &arch_unwind_abi : &abi_32;
+    return word_size == 8 ? arch_own_abi() : &abi_32;
 }
 
 /* Perf's order, which is ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15, serves for ptrace too. */
@@ -44,8 +43,8 @@ void arch_perf_registers(const struct unwind_abi *abi, const uint64_t *values,
 {
     static const uint8_t places_64[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16};
     static const uint8_t places_32[] = {0, 2, 3, 1, 7, 6, 4, 5};
-    const uint8_t *places = abi == &arch_unwind_abi ? places_64 : places_32;
-    unsigned count = abi == &arch_unwind_abi ? sizeof places_64 : sizeof places_32;
+    const uint8_t *places = abi == arch_own_abi() ? places_64 : places_32;
+    unsigned count = abi == arch_own_abi() ? sizeof places_64 : sizeof places_32;
     *registers = (struct unwind_registers){.pc = values[PLACE_OF_PC] & abi->code_address_mask,
                                            .known = (1u << count) - 1};
     for (unsigned number = 0; number < count; number++)
@@ -60,7 +59,7 @@ bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread)
     bool narrow = r.cs == CODE_SEGMENT_32;
     const uint64_t values[] = {r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.rip,
                                r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15};
-    thread->abi = narrow ? &abi_32 : &arch_unwind_abi;
+    thread->abi = narrow ? &abi_32 : arch_own_abi();
     arch_perf_registers(thread->abi, values, &thread->registers);
 
     int number = (int)r.orig_rax;
@@ -77,33 +76,11 @@ static bool is_fragile_32(long number, const uint64_t arguments[6])
 {
     return number == I386_WRITE || number == I386_WRITEV || number == I386_SOCKETCALL ||
            number == I386_SENDTO || number == I386_SENDMSG || number == I386_SENDFILE ||
-           number == I386_SENDFILE64 || number == I386_SPLICE || number == ANY_IO_URING_ENTER ||
+           number == I386_SENDFILE64 || number == I386_SPLICE || number == MACHINE_IO_URING_ENTER ||
            (number == I386_RECVFROM && arguments[3] & MSG_WAITALL);
 }
 
 bool arch_call_is_fragile(const struct unwind_abi *abi, long number, const uint64_t arguments[6])
 {
-    if (abi == &abi_32)
-        return is_fragile_32(number, arguments);
-    switch (number) {
-    case SYS_recvfrom:
-        return arguments[3] & MSG_WAITALL;
-    case SYS_recvmsg:
-        return arguments[2] & MSG_WAITALL;
-    case SYS_write:
-    case SYS_writev:
-    case SYS_pwritev2:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_sendmmsg:
-    case SYS_recvmmsg:
-    case SYS_sendfile:
-    case SYS_splice:
-    case SYS_io_getevents:
-    case SYS_close:
-    case ANY_IO_URING_ENTER:
-        return true;
-    default:
-        return false;
-    }
+    return abi == &abi_32 ? is_fragile_32(number, arguments) : machine_own_call_is_fragile(number, arguments);
 }

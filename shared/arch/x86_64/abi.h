@@ -17,5 +17,11 @@ enum {
     DWARF_RIP = 16
 };
 
-static const struct unwind_abi arch_unwind_abi = {
-    .word_size = 8, .stack_pointer = DWARF_RSP, .frame_pointer = DWARF_RBP, .code_address_mask = UINT64_MAX};
+static inline const struct unwind_abi *arch_own_abi(void)
+{
+    static const struct unwind_abi abi = {.word_size = 8,
+                                          .stack_pointer = DWARF_RSP,
+                                          .frame_pointer = DWARF_RBP,
+                                          .code_address_mask = UINT64_MAX};
+    return &abi;
+}

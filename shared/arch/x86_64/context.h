@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "arch/abi.h"
+#include "shared/arch/call_state.h"
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* as seccomp filters see it */
 
@@ -33,13 +34,6 @@ static inline __attribute__((always_inline)) void arch_registers_here(struct unw
     registers->known = 1u << DWARF_RBX | 1u << DWARF_RBP | 1u << DWARF_RSP | 0xF000;
     registers->pc_is_return_address = false;
 }
-
-enum arch_call_state {
-    ARCH_NOT_IN_CALL,
-    ARCH_CALL_FINISHED, /* the signal waited for a system call to end */
-    ARCH_CALL_RESTARTS, /* it broke into a wait, which the kernel will take up again */
-    ARCH_CALL_BROKEN,   /* it broke into a wait, which fails with EINTR */
-};
 
 /* The syscall instruction, two bytes long, leaves the address after it in rcx. */
 static inline enum arch_call_state arch_call_state(const ucontext_t *context)

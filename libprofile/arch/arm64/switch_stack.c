@@ -1,0 +1,15 @@
+#include "libprofile/core/call.h"
+
+__asm__(".text; .p2align 2\n"
+        ".globl arch_call_on_stack\n"
+        ".hidden arch_call_on_stack\n"
+        ".type arch_call_on_stack, %function\n"
+        "arch_call_on_stack: .cfi_startproc\n"
+        "    stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset 29, -16; .cfi_offset 30, -8\n"
+        "    mov x29, sp; .cfi_def_cfa_register 29\n"
+        "    mov x3, x0; mov x0, x1; mov sp, x2\n"
+        "    blr x3\n"
+        "    mov sp, x29; .cfi_def_cfa_register 31\n"
+        "    ldp x29, x30, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore 29; .cfi_restore 30\n"
+        "    ret; .cfi_endproc\n"
+        ".size arch_call_on_stack, . - arch_call_on_stack\n");

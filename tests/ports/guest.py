@@ -1,0 +1,41 @@
+"""Runs tests inside another system, which has no compiler: the host compiles for it, over stdin and stdout.
+
+usage: guest.py ARCHITECTURE ARGUMENTS-OF-RUN.PY...
+"""
+
+import base64
+import json
+import sys
+import unittest
+import zlib
+from pathlib import Path
+
+import cases
+import run
+import support
+
+REQUEST = "@compile "
+
+
+def compile_on_host(source, *flags, name=None, compiler=None):
+    """The program gets the path that it has on the host, so that later flags can name it."""
+    if compiler:
+        raise unittest.SkipTest(f"needs {compiler}")
+    print(REQUEST + json.dumps([str(source), list(map(str, flags)), name]), flush=True)
+    reply = json.loads(channel.readline())
+    if "error" in reply:
+        raise AssertionError(reply["error"])
+    target = Path(reply["path"])
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(zlib.decompress(base64.b64decode(reply["bytes"])))
+        target.chmod(0o755)
+    return target
+
+
+if __name__ == "__main__":
+    channel = open(0, closefd=False)  # a worker process closes sys.stdin
+    architecture = sys.argv.pop(1)
+    cases.target_architecture = lambda: architecture
+    support.compile_program = compile_on_host
+    sys.exit(run.main())
