@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cases
 import support
-from support import PROF, Stacks
+from support import BUILD, PROF, PROGRAMS, Stacks
 
 # One case sends SIGUSR1 to a thread other than the first, where only the library can catch it.
 CASES = cases.ALL.keys() - {"descriptor_numbers"}
@@ -50,6 +50,11 @@ class OutsideCase(support.TestCase):
     @staticmethod
     def program(*flags):
         return support.compile_program("outside.c", *flags)
+
+    def build_go(self, source, *flags):
+        env = {"GOCACHE": BUILD / "go-cache", "GOPATH": self.folder, "GOPROXY": "off", "GOFLAGS": ""}
+        self.run_command(["go", "build", *flags, "-o", "app", PROGRAMS / source], env=env)
+        return self.folder / "app"
 
     def sampled(self, *arguments, **options):
         return self.folded("--sampler", self.sampler, "-u", 1000, *arguments, **options)

@@ -5,9 +5,15 @@
 /* A column that no architecture uses for its stack or frame pointer. */
 enum { RETURN_COLUMN = 16 };
 
-/* mcall and morestack leave a goroutine for the scheduler's stack, and it may by now run elsewhere. */
-static const char *const roots[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
-                                    "runtime.mcall",  "runtime.morestack", NULL};
+/* mcall and morestack leave a goroutine for the scheduler's stack, and it may by now run elsewhere. Go's own
+ * tracebacks end at sigtramp too. */
+static const char *const roots[] = {"runtime.goexit",
+                                    "runtime.mstart",
+                                    "runtime.rt0_go",
+                                    "runtime.mcall",
+                                    "runtime.morestack",
+                                    "runtime.sigtramp",
+                                    NULL};
 /* These run their callee on another stack, and only the frame pointer leads back. */
 static const char *const switchers[] = {"runtime.systemstack",
                                         "runtime.asmcgocall",

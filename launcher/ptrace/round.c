@@ -110,6 +110,7 @@ void round_take(struct tree *tree, uint64_t intervals)
 
 void round_note_endings(struct tree *tree)
 {
+    tree_search(tree);
     visit_processes(tree, 0);
 }
 

@@ -177,6 +177,8 @@ static void flush(struct session *session)
 static void end(struct session *session)
 {
     (void)session;
+    if (!state.started)
+        return;
     finish_round();
     round_note_endings(&tree);
     ledger_settle(&tree, true, state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED);

@@ -1,7 +1,9 @@
 /* Which sampler serves a run. Each candidate is tried, since no sysctl tells all that a host forbids. */
+#include <elf.h>
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/outside/remote.h"
 #include "launcher/perf/sampler.h"
 #include "launcher/ptrace/sampler.h"
 #include "launcher/python/sampler.h"
@@ -56,23 +58,38 @@ static const char *why_not_library(enum executable_kind kind)
 }
 
 /* Python's frames can be read only while its thread stands still. */
-static bool needs_stops(const struct session *session)
+static bool runs_python(const struct session *session)
 {
     if (session->settings->python == PYTHON_OFF)
         return false;
     return session->command ? text_starts_with(session->window.name, "python") : python_runs_in(session->pid);
 }
 
+/* C code that Go calls runs on a second stack, and perf events copy only one. It shows by its unwind table.
+ */
+static bool mixes_go_and_c(const struct session *session)
+{
+    char own_path[64], page[SMALLEST_PAGE];
+    const char *path = session->command ? session->command->path : remote_path(own_path, session->pid, "exe");
+    long size = sys_read_file(path, page, sizeof page);
+    struct elf_image image;
+    struct elf_segment table;
+    return size > 0 && elf_image_parse(&image, page, (size_t)size) &&
+           elf_image_find_segment(&image, PT_GNU_EH_FRAME, &table) &&
+           executable_classify(path) == EXECUTABLE_GO;
+}
+
 /* Gives the ptrace sampler's refusal, since that is the one which needs the least. */
 static const char *try_outside(struct session *session)
 {
-    bool ptrace_first = needs_stops(session);
+    bool is_python = runs_python(session), ptrace_first = is_python || mixes_go_and_c(session);
     if (!ptrace_first && !try_sampler(session, &perf_sampler))
         return NULL;
     const char *refusal = try_sampler(session, &ptrace_sampler);
     if (!refusal || !ptrace_first || try_sampler(session, &perf_sampler))
         return refusal;
-    say("Python frames are left out: %s", refusal);
+    if (is_python)
+        say("Python frames are left out: %s", refusal);
     return NULL;
 }
 

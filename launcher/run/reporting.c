@@ -130,8 +130,8 @@ int session_report(struct session *session, bool last)
     if (last && session->sampler->flush) /* retires the sources that have ended, which do not live on */
         session->sampler->flush(session);
     for (struct source *source = window->sources; source; source = source->next)
-        source->reader.lives_on =
-            last && session->command && session->command->ended && source->pid != session->pid;
+        source->reader.lives_on = last && session->command && session->command->ended &&
+                                  source->pid != session->pid && remote_is_alive(source->pid);
     uint64_t now_ns = collect(session);
     watch_hide();
     if (session->delayed)

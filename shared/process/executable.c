@@ -33,16 +33,27 @@ static struct cursor read_segment(int fd, const struct elf_segment *segment, uin
     return cursor_over(buffer, (size_t)MAX_OF(count, 0));
 }
 
-/* Go's own linker puts its note first in a segment; programs linked by the C linker start through libc. */
-static bool is_linked_by_go(int fd, const struct elf_image *image)
+static bool has_go_note(struct cursor notes)
 {
-    uint8_t buffer[16];
-    struct elf_segment segment;
-    if (!elf_image_find_segment(image, PT_NOTE, &segment))
-        return false;
-    struct cursor note = read_segment(fd, &segment, buffer, sizeof buffer);
-    cursor_take(&note, 8);
-    return cursor_u32(&note) == NT_GO_BUILD_ID && text_equal(cursor_string(&note), "Go");
+    while (cursor_left(&notes)) {
+        uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), type = cursor_u32(&notes);
+        struct cursor name = cursor_part(&notes, ROUND_UP(name_size, 4));
+        if (type == NT_GO_BUILD_ID && text_equal(cursor_string(&name), "Go"))
+            return true;
+        cursor_take(&notes, ROUND_UP(size, 4));
+    }
+    return false;
+}
+
+static bool is_go(int fd, const struct elf_image *image)
+{
+    uint8_t buffer[256];
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        struct elf_segment segment = elf_image_segment(image, i);
+        if (segment.type == PT_NOTE && has_go_note(read_segment(fd, &segment, buffer, sizeof buffer)))
+            return true;
+    }
+    return false;
 }
 
 static enum executable_kind classify_elf(int fd, const struct elf_image *image)
@@ -58,7 +69,7 @@ static enum executable_kind classify_elf(int fd, const struct elf_image *image)
     struct cursor loader = read_segment(fd, &segment, buffer, sizeof buffer);
     if (text_starts_with(text_base_name(cursor_string(&loader)), "ld-musl"))
         return EXECUTABLE_FOREIGN;
-    return is_linked_by_go(fd, image) ? EXECUTABLE_GO : EXECUTABLE_DYNAMIC;
+    return is_go(fd, image) ? EXECUTABLE_GO : EXECUTABLE_DYNAMIC;
 }
 
 static void take_interpreter(const char *line, char *path, size_t size)

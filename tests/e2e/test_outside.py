@@ -8,7 +8,7 @@ import time
 import cases
 import support
 from outside_support import OutsideCase, perf_refusal, status_field
-from support import BUILD, NOBODY, PROF, PROGRAMS, Stacks, alone, needs_root
+from support import NOBODY, PROF, Stacks, alone, needs_root
 
 QUICK_CASES = ["split", "clock_user", "dlclose_reuse", "spawn", "threads_short"]
 
@@ -20,9 +20,7 @@ class Both:
         self.assertGreaterEqual(stacks.whole_share(), 99, stacks)
 
     def test_stripped_go_has_named_whole_stacks(self):
-        env = {"GOCACHE": BUILD / "go-cache", "GOPATH": self.folder, "GOPROXY": "off", "GOFLAGS": ""}
-        self.run_command(["go", "build", "-ldflags=-s -w", "-o", "app", PROGRAMS / "outside.go"], env=env)
-        stacks = self.sampled("./app")
+        stacks = self.sampled(self.build_go("outside.go", "-ldflags=-s -w"))
         self.assertGreaterEqual(stacks.whole_share(), 97, stacks)
         self.assert_at_least(stacks, "runtime.goexit;main.allocate", 5)
         self.assert_at_least(stacks, "main.leaf", 15)
@@ -54,6 +52,12 @@ class Both:
         support.wait_until((self.folder / "out.folded").exists, "the report")
         self.assert_at_least(self.stacks(), "in_child", 80)
         self.assertEqual(self.finish(prof, input="\n").stdout, "0\ndone\n")
+
+    def test_a_daemon_is_followed_and_named(self):
+        daemon = f"({self.program()} deep >/dev/null 2>&1 &)"
+        self.assertAlmostEqual(self.sampled("--wait-all", "sh", "-c", daemon).weight("descend"), 150, delta=25)
+        done = self.prof("--sampler", self.sampler, "sh", "-c", "(sleep 1 >/dev/null 2>&1 &); sleep 0.1")
+        self.assertRegex(done.stderr, r"(?m)^! .*sleep \(\d+\)")
 
     def test_a_leak_checker_still_works(self):
         program = self.program("-fsanitize=address")
