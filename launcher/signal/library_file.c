@@ -31,8 +31,8 @@ static bool find_in(const char *folder, const char *below, char *path)
 
 static bool search(char *path)
 {
-    static const char *const near_prof[] = {"", "/../lib", "/../lib64", "/../lib/" MULTIARCH};
-    static const char *const system[] = {"/usr/local/lib", "/usr/lib/" MULTIARCH, "/usr/lib64", "/usr/lib"};
+    static const char *const near_prof[] = {"", "/../lib", "/../lib64", ("/../lib/" MULTIARCH)};
+    static const char *const system[] = {"/usr/local/lib", ("/usr/lib/" MULTIARCH), "/usr/lib64", "/usr/lib"};
     char own[PATH_MAX];
     if (sys_read_link("/proc/self/exe", own, sizeof own) > 0 || realpath(program_invocation_name, own)) {
         *strrchr(own, '/') = '\0';

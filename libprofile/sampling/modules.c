@@ -150,9 +150,9 @@ static const struct unwind_module *find_module(struct unwind_space *space, uint6
     if (!link)
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        if (address >= modules.permanent[i].module->record.start &&
-            address < modules.permanent[i].module->record.end)
-            return NULL; /* its data */
+        if (link->l_addr == modules.permanent[i].module->record.bias)
+            return NULL; /* its data; its range would not tell, as a library can lie in a gap of the loader's
+                          */
     const struct module *module = (const struct module *)(uintptr_t)cache_get(&modules.by_start, start);
     if (!module || !is_still_loaded(module)) {
         bool has_name = sys_is_readable((uintptr_t)link->l_name);

@@ -42,6 +42,9 @@ bool rule_find_row(struct unwind_space *space, const struct unwind_module *modul
     address -= module->bias;
     if (cfi_find_entry(&module->table, address, entry))
         return cfi_find_row(entry, address, row);
+    /* A handler returns to the first byte of the trampoline, and not every table covers the one before it. */
+    if (cfi_find_entry(&module->table, address + 1, entry) && entry->signal_frame)
+        return cfi_find_row(entry, address + 1, row);
     return space->find_other_row && space->find_other_row(space, module, address, entry, row);
 }
 

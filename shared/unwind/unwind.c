@@ -12,6 +12,7 @@ enum { SMALLEST_SIGNAL_FRAME = 4096 }; /* on arm64 */
 
 enum walk_mode {
     WALK_FAST,
+    WALK_BY_RECORDS,     /* with a link register: frame records overrule the tables on each stack pointer */
     WALK_FULL,           /* every step restores every register */
     WALK_FRAMELESS_LEAF, /* the leaf has no table, and is taken to have touched neither stack nor frame
                             pointer */
@@ -171,13 +172,12 @@ static bool caller_is_in_link_register(struct walk *walk, const struct frame *fr
 
 /* With a link register, a frame record may lie anywhere in its frame, so a step through it does not tell the
  * caller's stack pointer. The caller's own record, and the place that its table gives for it, do. */
-static void recover_stack_pointer(struct walk *walk, struct frame *frame)
+static uint64_t stack_pointer_by_record(struct walk *walk, struct frame frame)
 {
-    union rule rule = rule_at(walk, frame->pc - 1);
-    uint64_t sp = frame->fp + ((uint64_t)rule.fp_slot - rule.cfa_words) * 8;
-    if (rule.kind == RULE_FROM_SP && rule.return_slot && rule.fp_slot == rule.return_slot + 1u &&
-        sp - frame->sp < LARGEST_FRAME)
-        frame->sp = sp;
+    union rule rule = rule_at(walk, frame.pc - 1);
+    uint64_t sp = frame.fp + ((uint64_t)rule.fp_slot - rule.cfa_words) * 8;
+    bool has_record = rule.kind == RULE_FROM_SP && rule.return_slot && rule.fp_slot == rule.return_slot + 1u;
+    return has_record && sp - frame.sp < LARGEST_FRAME ? sp : frame.sp;
 }
 
 static enum step_outcome step_without_table(struct walk *walk, struct frame *frame, union rule rule)
@@ -189,7 +189,7 @@ static enum step_outcome step_without_table(struct walk *walk, struct frame *fra
     else
         outcome = step_by_frame_pointer(walk, frame, rule, 8);
     if (outcome == STEP_MADE && !walk->space->frame_pointers_only)
-        recover_stack_pointer(walk, frame);
+        frame->sp = stack_pointer_by_record(walk, *frame);
     return outcome;
 }
 
@@ -253,6 +253,8 @@ HOT enum step_outcome walk_words(struct walk *walk, enum walk_mode mode, unsigne
         else if (UNLIKELY(frame.pc < SMALLEST_PAGE || frame.pc > RECORDING_ADDRESS_MASK ||
                           (frame.pc == pc && frame.sp == sp)))
             outcome = STEP_LOST;
+        else if (UNLIKELY(mode == WALK_BY_RECORDS) && !frame.interrupted)
+            frame.sp = stack_pointer_by_record(walk, frame);
     } while (outcome == STEP_MADE && depth < result->capacity);
     result->depth = depth;
     result->whole = outcome == STEP_OUTERMOST ||
@@ -277,6 +279,14 @@ static bool walk_frameless_leaf(struct walk *walk, const struct unwind_registers
     return rule_at(walk, walk->result->frames[1] & RECORDING_ADDRESS_MASK).kind != RULE_NO_TABLE;
 }
 
+/* Some tables are wrong about the size of their frame: glibc's for lazy binding on arm64, and ours for Go's
+ * changes of stack. */
+static enum step_outcome walk_by_records(struct walk *walk, const struct unwind_registers *registers)
+{
+    enum step_outcome outcome = walk_from(walk, registers, WALK_BY_RECORDS);
+    return walk->result->whole ? outcome : walk_from(walk, registers, WALK_FAST);
+}
+
 void unwind_walk(struct unwind_space *space, const struct unwind_registers *registers,
                  struct unwind_stack *stack, struct unwind_result *result)
 {
@@ -290,6 +300,9 @@ void unwind_walk(struct unwind_space *space, const struct unwind_registers *regi
     enum step_outcome outcome = walk_from(&walk, registers, WALK_FAST);
     if (outcome == STEP_NEEDS_REGISTER)
         outcome = walk_from(&walk, registers, WALK_FULL);
+    else if (space->abi->link_register && outcome == STEP_LOST && !result->whole &&
+             !space->frame_pointers_only)
+        outcome = walk_by_records(&walk, registers);
     else if (!result->whole && walk.leaf_has_no_table && !space->frame_pointers_only &&
              !walk_frameless_leaf(&walk, registers))
         outcome = walk_from(&walk, registers, WALK_FAST);

@@ -31,6 +31,7 @@ enum { MS = 12 };
     } while (0)
 static char buffer[4 << 20];
 static const struct timespec span = {0, MS * 1000000L};
+static const long raw_span[] = {0, MS * 1000000L}; /* the kernel's, whatever _TIME_BITS is */
 static struct timespec deadline(void)
 {
     struct timespec time;
@@ -72,8 +73,8 @@ FRAME void wait_every_way(void)
     TAKES_ITS_TIME(pselect(0, NULL, NULL, NULL, &span, &none) == 0);
     TAKES_ITS_TIME(epoll_pwait(epoll, &event, 1, MS, &none) == 0);
     TAKES_ITS_TIME((until = deadline(), sem_timedwait(&never, &until)) == -1 && errno == ETIMEDOUT);
-    TAKES_ITS_TIME(syscall(SYS_futex, &word, FUTEX_WAIT, 0, &span) == -1 && errno == ETIMEDOUT);
-    TAKES_ITS_TIME(syscall(SYS_nanosleep, &span, NULL) == 0);
+    TAKES_ITS_TIME(syscall(SYS_futex, &word, FUTEX_WAIT, 0, raw_span) == -1 && errno == ETIMEDOUT);
+    TAKES_ITS_TIME(syscall(SYS_nanosleep, raw_span, NULL) == 0);
     TAKES_ITS_TIME(set < 0 ? usleep(MS * 1000) == 0
                            : semtimedop(set, &(struct sembuf){0, -1, 0}, 1, &span) == -1 && errno == EAGAIN);
     semctl(set, 0, IPC_RMID);
