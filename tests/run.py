@@ -43,11 +43,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("-j", type=int, default=min(len(os.sched_getaffinity(0)), 8), help="tests at once")
-    parser.add_argument("--slow", action="store_true", help="only those of tests/slow")
+    parser.add_argument("--folder", action="append", help="the tests of these folders instead")
     parser.add_argument("--without", action="append", default=[], metavar="WORD", help="leave such tests out")
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
-    for folder in ["e2e", "slow"] if options.all else ["slow"] if options.slow else ["e2e"]:
+    for folder in options.folder or (["e2e", "slow"] if options.all else ["e2e"]):
         found = flatten(unittest.TestLoader().discover(str(HERE / folder), top_level_dir=str(HERE)))
         TESTS.extend(test for test in found if any(word in test.id() for word in options.words or [""]))
     TESTS[:] = [test for test in TESTS if not any(word in test.id() for word in options.without)]

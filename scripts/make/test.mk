@@ -3,13 +3,15 @@
 UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+# After make test, ALL_TESTS=--folder=slow runs just the rest.
+ALL_TESTS ?= --all
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test test-all test-programs unit-programs
 test test-all:
-	@scripts/install-packages build test $(filter test-all,$@)
+	@scripts/install-packages build test $(if $(filter test-all,$@),test-all ports)
 	@$(MAKE) -s -j$$(nproc) test-programs
-	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(if $(filter test-all,$@),--all) $(TESTS)
+	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(if $(filter test-all,$@),$(ALL_TESTS)) $(TESTS)
 
 test-programs: all unit-programs
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs mutate-programs

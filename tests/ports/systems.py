@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import stat
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from ports.guest import REQUEST
 from support import ROOT
 
 LONG_LIMIT_S = 900
+SUITE = "-j1", "--folder=e2e", "--folder=ports"
 HERE = Path(__file__).resolve().parent
 
 
@@ -40,12 +42,19 @@ class System:
                               f"GOALS={' '.join(['all', *goals])}"], cwd=ROOT, timeout=LONG_LIMIT_S)
 
     def compile(self, source, *flags, name=None):
-        return support.compile_program(source, *flags, name=name, compiler=self.compilers[Path(source).suffix])
+        if Path(source).suffix != ".go":
+            return support.compile_program(source, *flags, name=name, compiler=self.compilers[Path(source).suffix])
+        target = self.build / "programs" / Path(source).stem
+        env = {"GOARCH": self.name.lstrip("i"), "GOCACHE": support.BUILD / "go-cache", "GOPATH": self.test.folder,
+               "GOPROXY": "off", "GOFLAGS": ""}
+        self.test.run_command(["go", "build", *flags, "-o", target, support.PROGRAMS / source], env=env,
+                              timeout=LONG_LIMIT_S)
+        return target
 
     def guest_command(self, words):
         return shlex.join(["env", "-i", "PATH=/usr/bin:/usr/sbin", "HOME=/root", "LANG=C.UTF-8", "TERM=xterm",
-                           f"PROF_BUILD={self.build}", f"PYTHONPATH={HERE.parent}", "PYTHONPYCACHEPREFIX=/run",
-                           "python3", str(HERE / "guest.py"), self.name, "-j1", *words])
+                           f"PROF_BUILD={self.build}", f"PYTHONPATH={HERE.parent}",
+                           "python3", str(HERE / "guest.py"), self.name, *SUITE, *words])
 
     def answer(self, request):
         source, flags, name = json.loads(request)
@@ -114,9 +123,11 @@ mount -t tmpfs tmpfs /dev/shm
 """
 
 
-def run_on_arm64(test, *words):
-    """The guest's clock counts instructions, so that what it measures is the same however busy the host is."""
+def run_on_arm64(test, *words, cflags="", mips=125):
+    """The guest's clock counts instructions, so that what it measures is the same however busy the host is.
+    `mips` is its speed, 1000 over a power of two; a second of a faster guest takes longer to emulate."""
     system = System(test, "arm64", "unit-programs")
+    system.compilers = {suffix: f"{command} {cflags}" for suffix, command in system.compilers.items()}
     init = f"""#!/bin/busybox sh
         export PATH=/usr/bin:/usr/sbin
         /bin/busybox --install -s
@@ -129,16 +140,20 @@ def run_on_arm64(test, *words):
         stty raw  # waits for the output to drain
         poweroff -f
     """
+    shutil.copytree(ROOT / "tests", test.folder / "tests")
+    test.run_command(["/usr/bin/python3", "-m", "compileall", "-q", "-f", "--invalidation-mode=unchecked-hash",
+                      "-x", "/programs/", "tests"])
     with open(test.folder / "initramfs", "wb") as file:
         archive = Initramfs(file)
         archive.copy(system.root, Path("/"), ["vmlinuz", "*.a", "usr/include", "usr/share", "perl*"])
-        archive.copy(ROOT / "tests", ROOT / "tests", ["__pycache__"])
+        archive.copy(test.folder / "tests", ROOT / "tests")
         for product in "prof", "libprofile.so", "tests":
             archive.copy(system.build / product, system.build / product, ["*.o", "*.d"])
         archive.add("/init", stat.S_IFREG | 0o755, init.encode())
         archive.add("/TRAILER!!!", 0)
-    system.serve(["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-icount", "shift=2",
-                  "-m", "2048", "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio",
+    system.serve(["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-m", "2048",
+                  "-icount", f"shift={(1000 // mips).bit_length() - 1}",
+                  "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio",
                   "-no-reboot", "-kernel", system.root / "vmlinuz", "-initrd", "initramfs",
                   "-append", "console=ttyAMA0 quiet loglevel=0 panic=-1 mitigations=off cryptomgr.notests"])
 
@@ -153,7 +168,9 @@ def run_on_i386(test, *words):
     system.serve(["unshare", "--mount", "sh", "-ec", f"""
         mkdir root; mount -t tmpfs -o mode=755 tmpfs root; cd root
         cp -a {root}/usr {root}/etc {root}/bin {root}/sbin {root}/lib .
-        for folder in /proc /sys /dev {checkout} {build}; do mkdir -p ".$folder"; mount --rbind "$folder" ".$folder"; done
+        for folder in /proc /sys /dev {checkout} {build}; do
+            mkdir -p ".$folder"; mount --rbind "$folder" ".$folder"
+        done
         mkdir -p tmp host; pivot_root . host
         /bin/busybox --install -s 2>/dev/null || true
         exec /bin/sh -ec {shlex.quote("hash -r; umount -l /host" + inside)}
@@ -170,7 +187,7 @@ def run_on_old_glibc(test, *words):
     """The programs under test name that glibc's loader. What they start, such as sh, has the host's."""
     system = old_glibc(test)
     flags = (f" -Wl,--dynamic-linker={system.glibc}/ld-linux-x86-64.so.2,-rpath,{system.glibc}:{system.root}/lib"
-             " -Wl,--push-state,--no-as-needed,-ldl,-lrt,-lpthread,--pop-state")
-    system.serve([sys.executable, HERE.parent / "run.py", "-j1", *words],
+             " -Wl,--push-state,--no-as-needed,-ldl,-lrt,-lpthread,-lm,-l:libgcc_s.so.1,--pop-state")
+    system.serve([sys.executable, HERE.parent / "run.py", *SUITE, *words],
                  {"PROF_BUILD": system.build, "TEST_CC": system.compilers[".c"] + flags,
                   "TEST_CXX": system.compilers[".cpp"] + flags})

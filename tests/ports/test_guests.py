@@ -1,0 +1,70 @@
+"""Tests of what is special to a system. They run only there: see tests/slow/test_ports.py."""
+
+import shutil
+
+import cases
+import support
+from support import PROF, Stacks
+
+
+class Foreign:
+    def test_go(self):
+        program = support.compile_program("outside.go", "-ldflags=-s -w")
+        for sampler in "ptrace", "perf":
+            stacks = self.folded("--sampler", sampler, "-u", 1000, program)
+            self.assert_at_least(stacks, "runtime.goexit;runtime.main;main.main;main.middle;main.leaf", 3)
+            self.assertGreaterEqual(stacks.whole_share(), self.whole_in_go, stacks)
+
+    def test_check(self):
+        self.assertRegex(self.prof("--check").stdout, r"found libdw, .*\nsamplers +signal, ptrace.* python\n")
+
+    def test_lines(self):
+        stacks = self.folded("--lines", "-u", 1000, support.compile_program("leaves.c"))
+        self.assert_at_least(stacks, "main:4?;copies:1?", 35)
+
+
+class Arm64(Foreign, support.TestCase):
+    whole_in_go = 90
+
+    def test_a_leafs_caller_comes_from_the_link_register(self):
+        program = support.compile_program("leaves.c", "-fno-omit-frame-pointer")
+        for sampler in "signal", "ptrace", "perf":
+            for unwind in "auto", "fp":
+                with self.subTest(sampler=sampler, unwind=unwind):
+                    stacks = self.folded("--sampler", sampler, "--unwind", unwind, "-u", 1000,
+                                         "-o", "by_caller.txt", "--by-caller", program)
+                    for caller in "copies", "compares":
+                        in_leaf = stacks.percent(lambda frames: frames[-3:-1] == ["main", caller])
+                        self.assertAlmostEqual(in_leaf, 47, delta=10, msg=stacks)
+                        self.assertIn(caller, (self.folder / "by_caller.txt").read_text())
+
+    def test_callers_that_sleep_in_one_leaf_are_told_apart(self):
+        stacks = self.folded("--sampler", "ptrace", "-2", "-u", 2000, support.compile_program("leaves.c"), "sleep")
+        for caller in "first_sleeper", "second_sleeper":
+            self.assert_share(stacks, f"main;{caller};syscall", 49)
+
+
+class I386(Foreign, support.TestCase):
+    whole_in_go = 25  # no frame pointer leads back from the scheduler's stack
+
+    def test_waits_with_64_bit_time(self):
+        program = support.compile_program(cases.ALL["blocking_calls"].source, "-D_TIME_BITS=64",
+                                          "-D_FILE_OFFSET_BITS=64")
+        self.assertEqual(self.prof("-2", "-u", 100, program).stdout, "done\n")
+
+    def test_a_user_id_above_16_bits(self):
+        for file in PROF, support.LIBRARY, support.compile_program("leaves.c"):
+            shutil.copy(file, self.folder)
+        self.run_command(["./prof", "--sampler", "signal", "-o", "out.folded", "./leaves"], user=100000)
+        self.assert_at_least(Stacks.read(self.folder / "out.folded"), "main;copies", 30)
+
+    def test_a_hundred_processes_at_once(self):
+        done = self.prof("-2", "-o", "out.folded", "sh", "-c", "for i in $(seq 100); do sleep 2 & done; wait")
+        self.assertGreater(Stacks.read(self.folder / "out.folded").weight("*nanosleep*"), 99 * 200, done.stderr)
+
+
+class OldGlibc(support.TestCase):
+    def test_the_programs_under_test_have_that_glibc(self):
+        self.assertRegex(self.prof("-2", support.compile_program("leaves.c"), "sleep").stderr, r"libc(-2\.28)?\.so")
+        loaded = self.run_command([support.compile_program("leaves.c")], env={"LD_TRACE_LOADED_OBJECTS": 1})
+        self.assertRegex(loaded.stdout, r"libc\.so\.6 => \S*/glibc-2\.28/")

@@ -1,0 +1,70 @@
+"""The end-to-end tests on other systems. Each test here runs many there, and leaves their log in the build
+folder of that system."""
+
+import cases
+import support
+from ports import systems
+
+
+def without(*words):
+    return [f"--without={word}" for word in words]
+
+
+def among(prefix, names):
+    return [f"{prefix}.test_{name}" for name in names.split()]
+
+
+# These need a tool or a library that only the host has.
+NEED_THE_HOST = without("sanitized", "leak_checker", "stripped_go", "another_tracer", "the_loader_shows",
+                        "test_fuzz", "embedding_programs", "loaded_late", "calls_c_calls")
+# What these measure is a matter of speed, and the host's own run has judged it.
+NEED_SPEED = without("in_step", "short_processes", "rate_is_held", "hardly_ever")
+LEFT_OUT = [*NEED_THE_HOST, *NEED_SPEED]
+
+
+class Arm64(support.TestCase):
+    """Emulation is slow, so beyond the cases this takes what touches registers, system calls or stacks."""
+
+    def test_cases_with_signed_return_addresses(self):
+        systems.run_on_arm64(self, "test_gauntlet.Launched", *LEFT_OUT, *without("end_overflow"),
+                             cflags="-mbranch-protection=standard")
+
+    def test_from_outside(self):
+        systems.run_on_arm64(self, "test_guests.Arm64",
+                             *among("test_outside.Ptrace", "waits_are wall_sleeps dlclose clock_user a_static"),
+                             *among("test_outside.Perf", "split dlclose a_stack_deeper"),
+                             *among("test_attach.Ptrace", "dump real_time a_stopped"), mips=250)
+
+    def test_python_and_the_library_alone(self):
+        systems.run_on_arm64(self, "test_unit", "test_by_hand.Linked", "on_a_locked_down_host",
+                             *among("test_gauntlet.ByHand", "libc_leaf handler_altstack fibers wall_sleeps spawn"),
+                             *among("test_launcher.Injection", "pokes frame_pointers"),
+                             *among("test_python.Inside", "methods threads"),
+                             *among("test_python.Outside", "methods dump"), *LEFT_OUT, mips=500)
+
+
+class I386(support.TestCase):
+    def test_the_library(self):
+        systems.run_on_i386(self, "test_gauntlet", "test_unit", "test_by_hand", "test_launcher", "test_trees",
+                            "test_windows.Launched", *LEFT_OUT)
+
+    def test_from_outside_and_python(self):
+        systems.run_on_i386(self, "test_guests.I386", "test_outside", "test_attach", "test_python", *LEFT_OUT)
+
+
+class OldGlibc(support.TestCase):
+    def test_the_library(self):
+        """It has no closefrom, its libraries alone exceed tight_limits, and other users cannot reach it."""
+        systems.run_on_old_glibc(self, "test_guests.OldGlibc", "test_gauntlet.Launched", "test_by_hand", *LEFT_OUT,
+                                 *without("close_descriptors", "tight_limits", "own_unwinder", "locked_down"))
+
+
+class Classes(support.TestCase):
+    def test_a_32_bit_program_needs_no_option_and_sees_no_loader_error(self):
+        if cases.target_architecture() != "x86_64":
+            self.skipTest("needs x86_64")
+        program = support.compile_program("leaves.c", "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu")
+        done = self.prof("-u", 1000, "-o", "out.folded", program)
+        self.assertNotIn("ld.so", done.stderr)
+        self.assert_share(support.Stacks.read(self.folder / "out.folded"), "main;copies", 50, 15)
+        self.assertNotIn("ld.so", self.prof("sh", "-c", f"{program}; true").stderr)
