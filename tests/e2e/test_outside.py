@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import cases
 import support
@@ -70,6 +71,9 @@ class Both:
         interval_us = 50 if self.sampler == "perf" else 1000
         arguments = "--sampler", self.sampler, "-u", interval_us, "--duration", 0.3, self.program(), "step"
         rates_hz = [int(re.search(r"(\d+) Hz\s+reached", self.prof(*arguments).stderr)[1]) for _ in range(3)]
+        others_running = int(Path("/proc/loadavg").read_text().split()[3].split("/")[0]) - 1
+        if max(rates_hz) <= 0.9e6 / interval_us and others_running >= len(os.sched_getaffinity(0)):
+            self.skipTest("other programs are using every CPU")
         self.assertGreater(max(rates_hz), 0.9e6 / interval_us, rates_hz)
 
 
@@ -96,9 +100,9 @@ class Ptrace(Both, OutsideCase):
             time.sleep(0.02)
             os.kill(pid, signal.SIGSTOP)
             support.wait_until(lambda: status_field(pid, "State") in "tT", "the stop")
-            ticks = open(f"/proc/{pid}/stat").read().split()[13]
+            ticks = Path(f"/proc/{pid}/stat").read_text().split()[13]
             time.sleep(0.03)
-            self.assertEqual(open(f"/proc/{pid}/stat").read().split()[13], ticks)
+            self.assertEqual(Path(f"/proc/{pid}/stat").read_text().split()[13], ticks)
             os.kill(pid, signal.SIGCONT)
         self.assertEqual(self.finish(prof).stdout, "done\n")
 
