@@ -11,6 +11,7 @@
 #include "launcher/run/session.h"
 #include "launcher/saved/saved.h"
 #include "shared/base/say.h"
+#include "shared/symbols/vdso_clock.h"
 
 static void out_of_memory(void)
 {
@@ -41,6 +42,7 @@ int main(int argc, char **argv)
     static struct names names = {.settings = &settings};
 
     arena_on_exhaustion = out_of_memory;
+    vdso_clock_install();
     fill_standard_streams();
     char **command = cli_parse(argc, argv, &settings, &arena);
     say_debug_enabled = settings.debug;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/launch/witness.h"
 #include "shared/base/say.h"
 #include "shared/base/sys.h"
 
@@ -100,6 +101,7 @@ void command_release(struct command *command, bool keep_streams)
 {
     sys_write_all(command->gate, "", 1);
     close(command->gate);
+    witness_start(command->words);
     /* One descriptor is kept for each live process of the run. The command has its own limit by now. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -150,7 +152,9 @@ int command_wait(struct command *command, int *status)
     if (pid == command->pid && !command->ended) {
         command->ended = counts = true;
         command->status = *status;
+        witness_dismiss();
     }
+    witness_note_end(pid);
     if (counts) {
         command->reaped.user_ns += to_ns(usage.ru_utime, command->alone ? last.children.user_ns : 0);
         command->reaped.system_ns += to_ns(usage.ru_stime, command->alone ? last.children.system_ns : 0);
@@ -173,6 +177,9 @@ void command_pass_signal(struct command *command, const struct events_signal *si
     bool has_it = signal->from_terminal
                       ? signal->number != SIGALRM && !(signal->number == SIGHUP && getsid(0) == getpid())
                       : signal->sender == command->pid;
+    /* The witness is asked in any case, so that it forgets this one. */
+    has_it |=
+        signal->number != SIGWINCH && witness_has_seen(signal->number) && getpgid(command->pid) == getpgrp();
     if (!has_it && (signal->number != SIGCONT || command->stopped))
         command_signal(command, signal->number);
     if (signal->number == SIGCONT)

@@ -5,10 +5,15 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#include "libprofile/core/real.h"
 #include "libprofile/threads/thread.h"
 
-enum { LARGE_STACK_SIZE = 1 << 20, GUARD_SIZE = 64 << 10, SPARE_DESCRIPTORS = 3, CLONE_STACK_GAP = 1024 };
+enum {
+    LARGE_STACK_SIZE = 1 << 20,
+    GUARD_SIZE = 64 << 10,
+    SPARE_DESCRIPTORS = 3,
+    CLONE_STACK_GAP = 1024,
+    LONGEST_LINGERING = 100
+};
 
 struct job {
     call_function *function;
@@ -16,6 +21,7 @@ struct job {
     bool finished;
 };
 
+unsigned call_first_kept_descriptor;
 static __thread void **way_out;
 
 void call_abandon(void)
@@ -74,25 +80,47 @@ static bool has_spare_descriptors(void)
     return fds[COUNT_OF(fds) - 1] != -EMFILE;
 }
 
-static int run_with_own_table(void *job)
+struct private_job {
+    struct job job;
+    bool shares_table; /* until it has made its own */
+};
+
+/* A copy of one of the program's descriptors would keep its file open, locked and in its epoll set after the
+ * program has closed it. So all go at once, but for stdout, stderr and those that we keep for outputs. */
+static int run_with_own_table(void *argument)
 {
-    /* These are copies, and the ones that we keep for outputs are numbered higher. */
+    struct private_job *private = argument;
+    unsigned kept = call_first_kept_descriptor;
+    if (private->shares_table && !sys_close_range(3, kept - 1, true))
+        return 0;
+    for (unsigned fd = 3; !private->shares_table && fd < (kept ? kept : 1024); fd++)
+        sys_close((int)fd);
+    if (kept)
+        sys_close_from((int)kept + CALL_KEPT_DESCRIPTORS);
     sys_close(0);
-    for (int fd = 3; fd < 3 + SPARE_DESCRIPTORS; fd++)
-        sys_close(fd);
-    run_job(job);
+    run_job(&private->job);
     return 0;
 }
 
+/* libc's own, under the name that sanitizers leave alone. */
+extern int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
 bool call_with_descriptors(call_function *function, void *argument)
 {
-    struct job job = {function, argument, false};
-    bool needs_table = !library_is_other_process() && (library.has_had_threads || !has_spare_descriptors());
-    /* As with vfork, we sleep until it has gone, so it can use the rest of our stack. */
-    uintptr_t stack = ((uintptr_t)&job - CLONE_STACK_GAP) & ~(uintptr_t)15;
-    int saved_errno = errno;
-    if (!needs_table || RESOLVED(clone)(run_with_own_table, (void *)stack, CALL_CLONE_FLAGS, &job) < 0)
-        run_job(&job);
+    struct private_job private = {.job = {function, argument, false}};
+    int saved_errno = errno, tid = -1;
+    if (!library_is_other_process() && (library.has_had_threads || !has_spare_descriptors())) {
+        /* As with vfork, we sleep until it has gone, so it can use the rest of our stack. */
+        uintptr_t stack = ((uintptr_t) & private - CLONE_STACK_GAP) & ~(uintptr_t)15;
+        private.shares_table = sys_close_range(~0u, ~0u, false);
+        tid = __clone(run_with_own_table, (void *)stack,
+                      CALL_CLONE_FLAGS | (private.shares_table ? CLONE_FILES : 0), &private);
+    }
+    if (tid < 0)
+        run_job(&private.job);
+    /* It is a thread for a moment longer, which would make the program's unshare fail. */
+    for (int turn = 0; tid > 0 && turn < LONGEST_LINGERING && SYS(tgkill, library.pid, tid, 0) == 0; turn++)
+        SYS(sched_yield);
     errno = saved_errno;
-    return job.finished;
+    return private.job.finished;
 }

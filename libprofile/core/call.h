@@ -17,9 +17,13 @@ bool call_aside(call_function *function, void *argument);
 bool call_briefly(call_function *function, void *argument);
 
 /* With every signal blocked, on a stack of ours. Where other threads could notice a descriptor being taken,
- * or none is left, the function runs in a short-lived thread with a copy of the descriptor table, while the
+ * or none is left, the function runs in a short-lived thread with a descriptor table of its own, while the
  * caller waits. It shares the caller's thread-local data. Returns as call_aside does. */
 bool call_with_descriptors(call_function *function, void *argument);
+
+/* The only descriptors above 2 that such a function can use; 0 while none is kept. */
+enum { CALL_KEPT_DESCRIPTORS = 16 };
+extern unsigned call_first_kept_descriptor;
 
 #define CALL_CLONE_FLAGS \
     (CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_VFORK | CLONE_UNTRACED)

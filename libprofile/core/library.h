@@ -21,6 +21,7 @@ struct library {
     bool sandboxed;  /* a seccomp filter would punish our system calls, so we make none */
     bool interposes; /* we come before libc; not so if the program loaded us with dlopen */
     bool dump_awaits_start;
+    bool started_late; /* by profileStart, when the program may have rearranged its arguments */
     bool has_had_threads;
     bool all_threads_started; /* so any other that turns up was born during the run */
     int pid;
@@ -54,6 +55,12 @@ static inline bool library_is_other_process(void)
 static inline bool library_is_unready_child(void)
 {
     return UNLIKELY(library_may_be_child) && (library_may_be_child = library_is_other_process());
+}
+
+static inline bool library_needs_fine_timers(void)
+{
+    return library.clock == CLOCK_KIND_WALL ||
+           (library.clock == CLOCK_KIND_CPU && library.interval_ns < library.tick_ns);
 }
 
 /* Adds to a counter of the report. */

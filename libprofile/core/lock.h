@@ -14,6 +14,7 @@
 /* The kernel's signal set, which is also the start of libc's sigset_t. */
 typedef uint64_t signal_mask;
 #define MASK_OF(signal) ((signal_mask)1 << ((signal)-1))
+#define FAULT_SIGNALS (MASK_OF(SIGSEGV) | MASK_OF(SIGBUS) | MASK_OF(SIGFPE) | MASK_OF(SIGILL))
 #define MASK_ALL (~(signal_mask)0)
 
 /* Returns the mask from before. */

@@ -5,6 +5,7 @@
 
 #include "libprofile/core/call.h"
 #include "libprofile/signals/masks.h"
+#include "shared/symbols/vdso_clock.h"
 
 #define REAL_NAME(name, ...) #name,
 static const char names[REAL_COUNT][28] = {BLOCKING_CALLS(REAL_NAME) REAL_FUNCTIONS(REAL_NAME)};
@@ -81,6 +82,7 @@ void real_prepare(void)
     library.tick_ns = (uint64_t)tick.tv_nsec;
     library.pid = (int)SYS(getpid);
     arena_on_exhaustion = call_abandon;
+    vdso_clock_install();
     masks_adopt_inherited();
     for (int function = 0; function < REAL_COUNT; function++)
         if (!real_addresses[function])

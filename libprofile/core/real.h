@@ -5,22 +5,17 @@
 #include "libprofile/core/library.h"
 #include "libprofile/interpose/blocking_calls.h"
 
-#define REAL_FUNCTIONS(X)                                                                                    \
-    X(__libc_start_main)                                                                                     \
-    X(_exit)                                                                                                 \
-    X(quick_exit)                                                                                            \
-    X(daemon)                                                                                                \
-    X(dlopen)                                                                                                \
-    X(syscall)                                                                                               \
-    X(prctl)                                                                                                 \
-    X(setsockopt) X(pthread_create) X(thrd_create) X(pthread_setname_np) X(timer_create) X(mq_notify)        \
-        X(lio_listio) X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio64) X(aio_read64) X(aio_write64)     \
-            X(aio_fsync64) X(sigaction) X(sigaltstack) X(pthread_sigmask) X(sigprocmask) X(sigtimedwait)     \
-                X(signalfd) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(vfork) X(_Fork) X(clone) \
-                    X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system)     \
-                        X(popen) X(setrlimit) X(setrlimit64) X(prlimit) X(prlimit64) X(setuid) X(seteuid)    \
-                            X(setreuid) X(setresuid) X(setfsuid) X(chroot) X(unshare) X(setns) X(capset)     \
-                                X(_dl_find_object) X(__recvfrom_chk)
+/* clang-format off */
+#define REAL_FUNCTIONS(X)                                                                                   \
+    X(__libc_start_main) X(_exit) X(quick_exit) X(daemon) X(dlopen) X(syscall) X(prctl) X(setsockopt)       \
+    X(pthread_create) X(thrd_create) X(pthread_setname_np) X(timer_create) X(mq_notify) X(lio_listio)       \
+    X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio64) X(aio_read64) X(aio_write64) X(aio_fsync64)       \
+    X(sigaction) X(sigaltstack) X(pthread_sigmask) X(sigprocmask) X(sigtimedwait) X(signalfd) X(vfork)      \
+    X(_Fork) X(clone) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system)  \
+    X(popen) X(setrlimit) X(setrlimit64) X(prlimit) X(prlimit64) X(setuid) X(seteuid) X(setreuid)           \
+    X(setresuid) X(setfsuid) X(chroot) X(unshare) X(setns) X(capset) X(_dl_find_object) X(__recvfrom_chk)   \
+    X(mlockall) X(fdopen)
+/* clang-format on */
 
 #define REAL_INDEX(name, ...) REAL_##name,
 enum real_function { BLOCKING_CALLS(REAL_INDEX) REAL_FUNCTIONS(REAL_INDEX) REAL_COUNT };
@@ -41,9 +36,9 @@ static inline void *real_address(enum real_function function)
     return LIKELY(address) ? address : real_look_up(function);
 }
 
-#define REAL(name) ((__typeof__(&name))real_address(REAL_##name))
+#define REAL(name) ((__typeof__(&(name)))real_address(REAL_##name))
 /* For code that runs only once the library is prepared, such as handlers. */
-#define RESOLVED(name) ((__typeof__(&name))real_addresses[REAL_##name])
+#define RESOLVED(name) ((__typeof__(&(name)))real_addresses[REAL_##name])
 
 /* From arch/entries.h:
  * ARCH_ENTRY(name, declaration) exports under that name the function interpose_NAME, which declares up to

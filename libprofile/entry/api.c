@@ -31,6 +31,7 @@ static void start_once(void)
 {
     /* Under a launcher, sampling starts at `main` or not at all. */
     if (library.mode == MODE_DORMANT && !library.control) {
+        library.started_late = true;
         loaded_list();
         start_from_environment();
     }

@@ -1,6 +1,7 @@
 /* How the library gets going: its constructor, and the way into `main`. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "libprofile/entry/variables.h"
 #include "libprofile/process/forking.h"
 #include "libprofile/process/launcher.h"
+#include "libprofile/process/windows.h"
 #include "libprofile/reporting/streams.h"
 #include "libprofile/signals/actions.h"
 #include "libprofile/threads/thread.h"
@@ -113,6 +115,17 @@ static void release_held_signal(const char *number, bool wanted)
     mask_change(SIG_UNBLOCK, MASK_OF(signal));
 }
 
+static void on_normal_exit(int status, void *unused)
+{
+    (void)unused;
+    windows_end(ENDING_EXIT, status & 0xFF);
+}
+
+static void on_quick_exit(void)
+{
+    windows_end(ENDING_EXIT, windows_quick_exit_status);
+}
+
 static __attribute__((constructor)) void construct(int argc, char **argv)
 {
     (void)argc;
@@ -125,6 +138,9 @@ static __attribute__((constructor)) void construct(int argc, char **argv)
     loaded_list();
     thread_enter(NULL, NULL);
     pthread_atfork(forking_before, forking_in_parent, forking_in_child);
+    /* Registered this early, they run after the program's own handlers and destructors. */
+    on_exit(on_normal_exit, NULL);
+    at_quick_exit(on_quick_exit);
 
     const char *held = environment_get(environ, CONTROL_HELD_VARIABLE);
     const char *traced = environment_get(environ, CONTROL_TRACED_VARIABLE);

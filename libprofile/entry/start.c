@@ -57,16 +57,37 @@ static void read_options(const char *options)
     settings_read_variables(&library.settings, &library.arena, variables.list.items);
 }
 
+/* The kernel puts the auxiliary vector after the first environment, and some programs look for it after
+ * theirs. */
+static void append_auxiliary_vector(struct environment *environment)
+{
+    char **word = library.arguments;
+    for (int list = 0; list < 2; list++, word++)
+        while (*word)
+            word++;
+    while (!*word) /* left by unsetenv */
+        word++;
+    *VECTOR_PUSH(environment->arena, &environment->list) = NULL;
+    do {
+        *VECTOR_PUSH(environment->arena, &environment->list) = word[0];
+        *VECTOR_PUSH(environment->arena, &environment->list) = word[1];
+        word += 2;
+    } while (word[-2]);
+}
+
 /* The program may hold a pointer to the array that it started with, so that is used again when all fits. */
-static void publish(const struct environment *environment)
+static void publish(struct environment *environment)
 {
     size_t room = 0;
     while (environ && environ[room])
         room++;
-    if (environment->list.count == room)
+    if (room && environment->list.count == room) {
         memcpy(environ, environment->list.items, room * sizeof *environ);
-    else
-        environ = environment->list.items;
+        return;
+    }
+    if (!library.started_late && library.interposes)
+        append_auxiliary_vector(environment);
+    environ = environment->list.items;
 }
 
 static void remove_launcher_traces(struct environment *environment)
@@ -149,17 +170,6 @@ static void begin(void *argument)
     windows_start_sampling();
 }
 
-static void on_normal_exit(int status, void *unused)
-{
-    (void)unused;
-    windows_end(ENDING_EXIT, status & 0xFF);
-}
-
-static void on_quick_exit(void)
-{
-    windows_end(ENDING_EXIT, windows_quick_exit_status);
-}
-
 static void before_exit_handlers(void *unused)
 {
     (void)unused;
@@ -169,8 +179,6 @@ static void before_exit_handlers(void *unused)
 
 static void watch_endings(void)
 {
-    on_exit(on_normal_exit, NULL);
-    at_quick_exit(on_quick_exit);
     if (library.mode != MODE_BY_HAND)
         return;
     actions_watch_endings();

@@ -1,6 +1,7 @@
 #include "libprofile/interpose/blocking.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 struct timeout {
     uint64_t start_ns, length_ns;
@@ -60,7 +61,7 @@ static uint64_t time_left_ns(const struct timeout *timeout)
 static void shorten(const struct blocking_call *call, long *arguments, struct timeout *timeout)
 {
     uint64_t left_ns = time_left_ns(timeout);
-    timeout->left = (struct timespec){(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
+    timeout->left = sys_timespec(left_ns);
     timeout->left64 = (struct time64){(int64_t)(left_ns / NS_PER_S), (int32_t)(left_ns % NS_PER_S), 0};
     long *value = &arguments[call->timeout_argument];
     if (call->timeout == TIMEOUT_MILLISECONDS)
@@ -77,9 +78,13 @@ static long call_once(const struct blocking_call *call, enum real_function funct
     struct shield shield = {0};
     if (library.fine)
         shield = shield_raise(real_address(call->function), !(call->traits & CALL_OWN_MASK));
+    bool is_at_risk =
+        (call->traits & CALL_CAN_BE_SHORT) || ((call->traits & CALL_RESTARTS) && shield_sockets_time_out);
+    bool deferred = shield_has_schedule && is_at_risk && shield_defer_schedule(real_address(call->function));
     shield_broke_call = false;
     long result = real(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
     bool broken = shield_broke_call;
+    shield_allow_schedule(deferred);
     shield_lower(shield);
     shield_broke_call = broken;
     return result;
@@ -131,6 +136,16 @@ long interpose_recvfrom_chk(long fd, long buffer, size_t size, size_t room, long
                                                                   from_size);
 }
 
+uint8_t blocking_socket_streams[BLOCKING_STREAMS];
+
+INTERPOSE_WORDS(fdopen)
+{
+    struct file_status status;
+    if (library.fine && sys_fstat((int)a, &status) == 0 && S_ISSOCK(status.mode))
+        blocking_socket_streams[(unsigned)a % BLOCKING_STREAMS] = true;
+    return REAL_WORDS(fdopen)(WORD_ARGUMENTS);
+}
+
 ARCH_TIME64_ENTRY(__setsockopt64, interpose_setsockopt);
 
 INTERPOSE_WORDS(setsockopt)
@@ -138,6 +153,6 @@ INTERPOSE_WORDS(setsockopt)
     enum { RECEIVE_TIMEOUT_64 = 66, SEND_TIMEOUT_64 };
     if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO ||
                                  (int)c == RECEIVE_TIMEOUT_64 || (int)c == SEND_TIMEOUT_64))
-        shield_sockets_time_out = true;
+        shield_sockets_time_out = shield_minds_transfers = true;
     return REAL_WORDS(setsockopt)(WORD_ARGUMENTS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "libprofile/core/real.h"
 #include "libprofile/sampling/shield.h"
@@ -16,7 +17,7 @@ struct blocking_call {
     enum real_function function;
     uint8_t timeout; /* enum timeout_kind */
     uint8_t timeout_argument;
-    uint8_t traits; /* enum call_traits */
+    uint16_t traits; /* enum call_traits */
 };
 
 /* Shields the call while a fine timer runs, and repeats it, for the time that is left, if one of our signals
@@ -33,17 +34,31 @@ static inline uint64_t blocking_start_ns(const struct blocking_call *call, long 
     return sys_now_ns(); /* the coarse clock is cheaper, but can lag by more than a tick */
 }
 
+/* By descriptor, modulo the size: whether a stream has been opened on a socket there. */
+enum { BLOCKING_STREAMS = 1024 };
+extern uint8_t blocking_socket_streams[BLOCKING_STREAMS];
+
+static inline bool blocking_stream_is_at_risk(const struct blocking_call *call, const FILE *stream)
+{
+    bool takes_one_byte = call->function == REAL_getc || call->function == REAL_fgetc;
+    return shield_sockets_time_out && stream &&
+           blocking_socket_streams[(unsigned)stream->_fileno % BLOCKING_STREAMS] &&
+           !(takes_one_byte && stream->_IO_read_ptr < stream->_IO_read_end);
+}
+
 static inline __attribute__((always_inline)) long blocking_call(const struct blocking_call *call,
                                                                 WORD_PARAMETERS)
 {
     word_function *real = (word_function *)real_address(call->function);
-    if (UNLIKELY(library.fine) && (!(call->traits & CALL_STDIO) || shield_sockets_time_out))
+    const long arguments[] = {WORD_ARGUMENTS};
+    if (call->traits & CALL_STDIO
+            ? UNLIKELY(library.fine) &&
+                  blocking_stream_is_at_risk(call, (const FILE *)arguments[call->timeout_argument])
+            : UNLIKELY(library.fine || ((call->traits & CALL_RESTARTS) && shield_minds_transfers)))
         return blocking_call_fully(call, (long[]){WORD_ARGUMENTS}, 0, 0);
     /* A plain jump: after a system call, one more return costs more than all the rest. */
-    if ((call->traits & CALL_NEVER_BROKEN) ||
-        ((call->traits & CALL_RESTARTS) && LIKELY(!shield_sockets_time_out)))
+    if (call->traits & (CALL_NEVER_BROKEN | CALL_RESTARTS))
         return real(WORD_ARGUMENTS);
-    const long arguments[] = {WORD_ARGUMENTS};
     uint64_t start_ns = blocking_start_ns(call, arguments[call->timeout_argument]);
     shield_broke_call = false;
     long result = real(WORD_ARGUMENTS);

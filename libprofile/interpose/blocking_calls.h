@@ -17,20 +17,23 @@ enum timeout_kind {
 
 enum call_traits {
     CALL_PLAIN = 0,
-    CALL_OWN_MASK = 1,      /* it replaces the signal mask, so ours is no shield */
-    CALL_RETURNS_ERROR = 2, /* the number, rather than -1 and errno */
-    CALL_NEVER_BROKEN = 4,  /* it never fails with EINTR */
-    CALL_RESTARTS = 8,      /* the kernel takes it up again, but on a socket with a timeout */
-    CALL_STDIO = 16,        /* at risk only on a socket with a timeout */
-    CALL_TELLS_REST = 32,   /* the argument after its timeout gets the time that is left */
-    CALL_NO_ERRNO = 64,     /* -1 alone means that a signal broke it */
-    CALL_TIME64 = 128,      /* its timespec has 64-bit seconds, where time_t is narrower */
+    CALL_OWN_MASK = 1,       /* it replaces the signal mask, so ours is no shield */
+    CALL_RETURNS_ERROR = 2,  /* the number, rather than -1 and errno */
+    CALL_NEVER_BROKEN = 4,   /* it never fails with EINTR */
+    CALL_RESTARTS = 8,       /* the kernel takes it up again, but on a socket with a timeout */
+    CALL_STDIO = 16,         /* at risk only on a socket with a timeout */
+    CALL_TELLS_REST = 32,    /* the argument after its timeout gets the time that is left */
+    CALL_NO_ERRNO = 64,      /* -1 alone means that a signal broke it */
+    CALL_TIME64 = 128,       /* its timespec has 64-bit seconds, where time_t is narrower */
+    CALL_CAN_BE_SHORT = 256, /* a signal can make it return with part of its work done */
 };
 
 #define PLAIN_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_PLAIN)
 #define IO_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_RESTARTS)
+#define TRANSFER(X, name) X(name, TIMEOUT_NONE, 0, CALL_RESTARTS | CALL_CAN_BE_SHORT)
 #define LONG_WAIT(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN)
-#define STDIO_CALL(X, name) X(name, TIMEOUT_NONE, 0, CALL_NEVER_BROKEN | CALL_STDIO)
+#define STDIO_CALL(X, name, stream_argument) \
+    X(name, TIMEOUT_NONE, stream_argument, CALL_NEVER_BROKEN | CALL_STDIO)
 
 /* clang-format off */
 #define BLOCKING_CALLS(X)                                                                                     \
@@ -58,19 +61,20 @@ enum call_traits {
     PLAIN_CALL(X, fallocate) PLAIN_CALL(X, fallocate64) PLAIN_CALL(X, msgrcv) PLAIN_CALL(X, msgsnd)           \
     PLAIN_CALL(X, semop) PLAIN_CALL(X, sem_timedwait) PLAIN_CALL(X, sem_clockwait) IO_CALL(X, read)           \
     IO_CALL(X, __read_chk) IO_CALL(X, readv) IO_CALL(X, preadv2) IO_CALL(X, pread) IO_CALL(X, pread64)        \
-    IO_CALL(X, __pread_chk) IO_CALL(X, __pread64_chk) IO_CALL(X, write) IO_CALL(X, writev)                    \
-    IO_CALL(X, pwritev2) IO_CALL(X, getrandom) IO_CALL(X, preadv64v2) IO_CALL(X, pwritev64v2)                 \
-    IO_CALL(X, fsync) IO_CALL(X, fdatasync) IO_CALL(X, recv) IO_CALL(X, __recv_chk) IO_CALL(X, recvfrom)      \
-    ARCH_BLOCKING_CALLS(X)     IO_CALL(X, recvmsg) IO_CALL(X, recvmmsg) IO_CALL(X, send) IO_CALL(X, sendto)   \
-    IO_CALL(X, sendmsg) IO_CALL(X, sendmmsg) IO_CALL(X, accept) IO_CALL(X, accept4) IO_CALL(X, connect)       \
-    IO_CALL(X, sendfile) IO_CALL(X, sendfile64) IO_CALL(X, splice) IO_CALL(X, tee) IO_CALL(X, vmsplice)       \
-    IO_CALL(X, copy_file_range) IO_CALL(X, sem_wait) IO_CALL(X, wait) IO_CALL(X, waitpid) IO_CALL(X, wait3)   \
-    IO_CALL(X, wait4) IO_CALL(X, waitid)                                                                      \
-    LONG_WAIT(X, pthread_cond_wait) LONG_WAIT(X, pthread_cond_timedwait) LONG_WAIT(X, pthread_cond_clockwait) \
-    LONG_WAIT(X, pthread_join) LONG_WAIT(X, pthread_barrier_wait) LONG_WAIT(X, thrd_join)                     \
-    LONG_WAIT(X, cnd_wait) LONG_WAIT(X, cnd_timedwait)                                                        \
-    STDIO_CALL(X, fgets) STDIO_CALL(X, __fgets_chk) STDIO_CALL(X, fgets_unlocked) STDIO_CALL(X, fgetc)        \
-    STDIO_CALL(X, fread) STDIO_CALL(X, __fread_chk) STDIO_CALL(X, fread_unlocked) STDIO_CALL(X, getc)         \
-    STDIO_CALL(X, getline) STDIO_CALL(X, getdelim) STDIO_CALL(X, __getdelim) STDIO_CALL(X, __uflow)           \
-    STDIO_CALL(X, fwrite) STDIO_CALL(X, fputs) STDIO_CALL(X, fflush)
+    IO_CALL(X, __pread_chk) IO_CALL(X, __pread64_chk) TRANSFER(X, write) TRANSFER(X, writev)                  \
+    TRANSFER(X, pwritev2) TRANSFER(X, getrandom) IO_CALL(X, preadv64v2) TRANSFER(X, pwritev64v2)              \
+    IO_CALL(X, fsync) IO_CALL(X, fdatasync) TRANSFER(X, recv) TRANSFER(X, __recv_chk) TRANSFER(X, recvfrom)   \
+    TRANSFER(X, recvmsg) TRANSFER(X, recvmmsg) TRANSFER(X, send) TRANSFER(X, sendto) TRANSFER(X, sendmsg)     \
+    TRANSFER(X, sendmmsg) IO_CALL(X, accept) IO_CALL(X, accept4) IO_CALL(X, connect) TRANSFER(X, sendfile)    \
+    TRANSFER(X, sendfile64) TRANSFER(X, splice) TRANSFER(X, tee) TRANSFER(X, vmsplice)                        \
+    TRANSFER(X, copy_file_range) IO_CALL(X, sem_wait) IO_CALL(X, wait) IO_CALL(X, waitpid) IO_CALL(X, wait3)  \
+    IO_CALL(X, wait4) IO_CALL(X, waitid) LONG_WAIT(X, pthread_cond_wait)                                      \
+    LONG_WAIT(X, pthread_cond_timedwait) LONG_WAIT(X, pthread_cond_clockwait) LONG_WAIT(X, pthread_join)      \
+    LONG_WAIT(X, pthread_barrier_wait) LONG_WAIT(X, thrd_join) LONG_WAIT(X, cnd_wait)                         \
+    LONG_WAIT(X, cnd_timedwait) STDIO_CALL(X, fgets, 2) STDIO_CALL(X, __fgets_chk, 3)                         \
+    STDIO_CALL(X, fgets_unlocked, 2) STDIO_CALL(X, fgetc, 0) STDIO_CALL(X, fread, 3)                          \
+    STDIO_CALL(X, __fread_chk, 4) STDIO_CALL(X, fread_unlocked, 3) STDIO_CALL(X, getc, 0)                     \
+    STDIO_CALL(X, getline, 2) STDIO_CALL(X, getdelim, 3) STDIO_CALL(X, __getdelim, 3)                         \
+    STDIO_CALL(X, __uflow, 0) STDIO_CALL(X, fwrite, 3) STDIO_CALL(X, fputs, 1) STDIO_CALL(X, fflush, 0)       \
+    ARCH_BLOCKING_CALLS(X)
 /* clang-format on */

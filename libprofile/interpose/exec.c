@@ -104,45 +104,47 @@ INTERPOSE_LISTED(execlp, execvpe, false)
 INTERPOSE_SPAWN(posix_spawn, false)
 INTERPOSE_SPAWN(posix_spawnp, true)
 
-/* These two take `environ` itself. It can be swapped for a while only where no other thread would see that.
- */
-static bool begin_shell(struct handover *handover, char ***own)
+static bool are_alike(char *const *a, char *const *b)
 {
+    for (; a && b && *a && *a == *b; a++)
+        b++;
+    return (!a || !*a) && (!b || !*b);
+}
+
+/* These two take `environ` itself, so in the rare case that it will not do, it is swapped for a while. */
+static char **begin_shell(struct handover *handover)
+{
+    char **own = environ;
     real_prepare();
-    *own = environ;
-    if (library.has_had_threads)
-        return false;
     *handover =
-        (struct handover){.lasts = true, .folder_fd = AT_FDCWD, .path = "/bin/sh", .environment = environ};
+        (struct handover){.lasts = true, .folder_fd = AT_FDCWD, .path = "/bin/sh", .environment = own};
     handover_begin(handover);
-    environ = (char **)handover->environment;
-    return true;
+    if (!are_alike(own, handover->environment))
+        environ = (char **)handover->environment;
+    return own;
 }
 
 static void end_shell(struct handover *handover, char **own)
 {
-    environ = own;
+    if (environ == handover->environment)
+        environ = own;
     handover_end(handover);
 }
 
 EXPORT int system(const char *command)
 {
     struct handover handover;
-    char **own;
-    bool swapped = begin_shell(&handover, &own);
+    char **own = begin_shell(&handover);
     int status = REAL(system)(command);
-    if (swapped)
-        end_shell(&handover, own);
+    end_shell(&handover, own);
     return status;
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     struct handover handover;
-    char **own;
-    bool swapped = begin_shell(&handover, &own);
+    char **own = begin_shell(&handover);
     FILE *stream = REAL(popen)(command, mode);
-    if (swapped)
-        end_shell(&handover, own);
+    end_shell(&handover, own);
     return stream;
 }

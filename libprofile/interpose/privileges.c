@@ -1,5 +1,6 @@
 /* Calls after which the process can do less. */
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "libprofile/core/call.h"
@@ -11,7 +12,7 @@
     INTERPOSE_WORDS(name)                       \
     {                                           \
         word_function *real = REAL_WORDS(name); \
-        if (condition)                          \
+        if (!library.sandboxed && (condition))  \
             by_hand_before_losing_access();     \
         return real(WORD_ARGUMENTS);            \
     }
@@ -32,21 +33,34 @@ INTERPOSE_DROP(capset, true)
 INTERPOSE_DROP(unshare, a &(CLONE_NEWNS | CLONE_NEWUSER))
 INTERPOSE_DROP(setns, !(int)b || (b & (CLONE_NEWNS | CLONE_NEWUSER)))
 
-static void fit_recording(void *unused)
+static void fit_recording(void *limit)
 {
-    (void)unused;
-    recording_file_fit_limit();
+    recording_file_fit_limit(*(uint64_t *)limit);
+}
+
+static void fit_within(uint64_t limit)
+{
+    if (library.recording.header && !library_is_other_process())
+        call_briefly(fit_recording, &limit);
+}
+
+/* It would make all of the recording resident, or fail for its size. */
+INTERPOSE_WORDS(mlockall)
+{
+    enum { MOST_LOCKED = 256 << 20 };
+    if (!library.sandboxed && (a & MCL_CURRENT))
+        fit_within(SYS(geteuid) == 0 ? MOST_LOCKED : MIN_OF(sys_limit(RLIMIT_MEMLOCK), MOST_LOCKED));
+    return REAL_WORDS(mlockall)(WORD_ARGUMENTS);
 }
 
 /* The recording is mostly unused address space, which a new limit would count against the program. */
-#define INTERPOSE_LIMIT(name, resource)                                                       \
-    INTERPOSE_WORDS(name)                                                                     \
-    {                                                                                         \
-        long result = REAL_WORDS(name)(WORD_ARGUMENTS);                                       \
-        if ((int)(resource) == RLIMIT_AS && library.recording.header && !library.sandboxed && \
-            !library_is_other_process())                                                      \
-            call_briefly(fit_recording, NULL);                                                \
-        return result;                                                                        \
+#define INTERPOSE_LIMIT(name, resource)                         \
+    INTERPOSE_WORDS(name)                                       \
+    {                                                           \
+        long result = REAL_WORDS(name)(WORD_ARGUMENTS);         \
+        if ((int)(resource) == RLIMIT_AS && !library.sandboxed) \
+            fit_within(sys_limit(RLIMIT_AS));                   \
+        return result;                                          \
     }
 
 INTERPOSE_LIMIT(setrlimit, a)

@@ -89,11 +89,18 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
     siginfo_t own;
     info = info ? info : &own;
     actions_note_use(mask_from_set(set));
-    int result;
-    do
-        result = (int)blocking_call(&call, (long)set, (long)info, (long)timeout, 0, 0, 0);
-    while (result > 0 && dispatch_waited_signal(info));
-    return result;
+    uint64_t start_ns = timeout ? sys_now_ns() : 0;
+    struct timespec left;
+    for (const struct timespec *limit = timeout;; limit = timeout ? &left : NULL) {
+        int result = (int)blocking_call(&call, (long)set, (long)info, (long)limit, 0, 0, 0);
+        if (result <= 0 || !dispatch_waited_signal(info))
+            return result;
+        uint64_t length_ns =
+            timeout ? (uint64_t)MIN_OF(timeout->tv_sec, INT32_MAX) * NS_PER_S + (uint64_t)timeout->tv_nsec
+                    : 0;
+        uint64_t spent_ns = sys_now_ns() - start_ns;
+        left = sys_timespec(length_ns - MIN_OF(length_ns, spent_ns));
+    }
 }
 
 int sigtimedwait_wide(const sigset_t *set, siginfo_t *info, const struct time64 *timeout);
@@ -123,17 +130,3 @@ EXPORT int sigwait(const sigset_t *set, int *number)
     *number = result;
     return 0;
 }
-
-/* A handler that jumps out of a blocking call must not leave its shield up. */
-#define INTERPOSE_JUMP(name)                     \
-    INTERPOSE_WORDS(name)                        \
-    {                                            \
-        if (UNLIKELY(library.fine))              \
-            shield_abandon();                    \
-        return REAL_WORDS(name)(WORD_ARGUMENTS); \
-    }
-
-INTERPOSE_JUMP(longjmp)
-INTERPOSE_JUMP(_longjmp)
-INTERPOSE_JUMP(siglongjmp)
-INTERPOSE_JUMP(__longjmp_chk)

@@ -113,6 +113,10 @@ long interpose_syscall(long number, WORD_PARAMETERS)
     syscall_function *real = (syscall_function *)real_address(REAL_syscall);
     if (UNLIKELY(number == SYS_rt_sigaction) && actions_is_watched((int)a) && d == sizeof(signal_mask))
         return change_action((int)a, (const struct kernel_action *)b, (struct kernel_action *)c);
+    /* Unwinders try addresses with this call and a bad `how`, as we do. */
+    if (UNLIKELY(number == SYS_rt_sigprocmask) && (unsigned)a <= SIG_SETMASK && d == sizeof(signal_mask) &&
+        (!b || sys_is_readable((uintptr_t)b)) && masks_change_raw((int)a, (const void *)b, (void *)c) == 0)
+        return 0;
     if (UNLIKELY(number == SYS_exit_group))
         windows_end(ENDING_EXIT, (int)a & 0xFF);
     if (UNLIKELY(number == SYS_seccomp) && (a == SECCOMP_SET_MODE_STRICT || a == SECCOMP_SET_MODE_FILTER))

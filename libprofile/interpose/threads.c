@@ -7,6 +7,7 @@
 
 #include "libprofile/core/call.h"
 #include "libprofile/core/real.h"
+#include "libprofile/process/forking.h"
 #include "libprofile/process/sandbox.h"
 #include "libprofile/signals/masks.h"
 #include "libprofile/threads/thread.h"
@@ -14,8 +15,10 @@
 /* NULL if the thread is to start without us. */
 static struct thread *prepare_thread(void *start_routine, void *argument)
 {
-    if (library_is_unready_child() || library.sandboxed)
+    if (library.sandboxed)
         return NULL;
+    if (library_is_unready_child())
+        forking_in_child(); /* another library's fork handler runs before ours */
     signal_mask mask = mask_block_all();
     lock_take(&threads.lock);
     library.has_had_threads = true;
@@ -23,7 +26,7 @@ static struct thread *prepare_thread(void *start_routine, void *argument)
     if (thread) {
         thread->start_routine = start_routine;
         thread->argument = argument;
-        thread->mask_differs = masks_differ;
+        thread->creator_masks = masks_hidden;
         threads.starting++;
     }
     lock_release(&threads.lock);
@@ -78,9 +81,8 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t start, void *argument)
  * function has its own, which leaves the program's argument as it is and nothing to be freed. */
 typedef void notify_function(union sigval);
 #define NOTIFY_SLOTS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define ONE_MORE(slot) 1 +
 
-static notify_function *notified[NOTIFY_SLOTS(ONE_MORE) 0];
+static notify_function *notified[16];
 
 static void notify(notify_function *function, union sigval value)
 {

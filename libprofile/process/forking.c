@@ -14,18 +14,19 @@
 
 __thread bool forking_parent_exits;
 static __thread struct shield shield;
+static __thread bool in_fork;
 
 void forking_before(void)
 {
     /* The kernel starts a fork over when a signal comes, so a timer faster than the fork would never let it
      * end. */
     shield = library.fine ? shield_raise((const void *)&fork, false) : (struct shield){0};
-    library_may_be_child = true;
+    library_may_be_child = in_fork = true;
 }
 
 void forking_in_parent(void)
 {
-    library_may_be_child = false;
+    library_may_be_child = in_fork = false;
     shield_lower(shield);
     if (forking_parent_exits)
         windows_end(ENDING_EXIT, 0);
@@ -59,10 +60,10 @@ static void start_child(void *unused)
 
 void forking_in_child(void)
 {
-    library.pid = (int)SYS(getpid);
-    library_may_be_child = false;
-    if (library.sandboxed)
+    if (!in_fork || library.sandboxed)
         return;
+    library.pid = (int)SYS(getpid);
+    library_may_be_child = in_fork = false;
     signal_mask mask = mask_block_all();
     threads_reset_after_fork();
     actions_reset_after_fork();

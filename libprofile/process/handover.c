@@ -126,27 +126,47 @@ static void prepare(void *argument)
     handover->environment = environment.list.items;
 }
 
+/* A vfork child that mapped memory would leave it behind in its parent, and other threads may go on reading
+ * an environment that `system` has used. So the arena starts in memory that the thread keeps. */
+static void with_scratch(struct handover *handover, void (*function)(struct handover *handover))
+{
+    struct thread *thread = thread_self;
+    char *scratch = thread ? thread_memory(thread)->exec_scratch : NULL;
+    if (thread)
+        handover->arena = (struct arena){.next = memset(scratch, 0, thread->exec_scratch_used),
+                                         .end = scratch + THREAD_EXEC_SIZE};
+    function(handover);
+    if (thread)
+        thread->exec_scratch_used =
+            handover->arena.blocks ? THREAD_EXEC_SIZE : (uint32_t)(handover->arena.next - scratch);
+}
+
+/* The new program inherits the filter, and the library's start would trip it. This makes no system call. */
+static void leave_us_out(struct handover *handover)
+{
+    struct environment environment = environment_copy(&handover->arena, handover->environment);
+    environment_remove_preload(&environment, library.path);
+    handover->environment = environment.list.items;
+}
+
+static void prepare_aside(struct handover *handover)
+{
+    if (!call_briefly(prepare, handover))
+        handover->held = 0;
+}
+
 void handover_begin(struct handover *handover)
 {
-    if (library.sandboxed)
+    if (library.sandboxed) {
+        with_scratch(handover, leave_us_out);
         return;
-    handover->begun = true;
-    /* A vfork child that mapped memory would leave it behind in its parent. */
-    struct thread *thread = thread_self;
-    if (thread && !handover->lasts) {
-        handover->arena.next = memset(thread_memory(thread)->exec_scratch, 0, thread->exec_scratch_used);
-        handover->arena.end = handover->arena.next + THREAD_EXEC_SIZE;
     }
+    handover->begun = true;
     if (library.fine && handover->replaces)
         handover->shield = shield_raise(real_address(REAL_execve), false);
     handover->mask = mask_change(SIG_BLOCK, 0);
-    if (handover->path && (library.mode != MODE_DORMANT || handover_variables) &&
-        !call_briefly(prepare, handover))
-        handover->held = 0;
-    if (thread && !handover->lasts) {
-        size_t used = (size_t)(handover->arena.next - thread_memory(thread)->exec_scratch);
-        thread->exec_scratch_used = (uint32_t)MIN_OF(used, THREAD_EXEC_SIZE);
-    }
+    if (handover->path && (library.mode != MODE_DORMANT || handover_variables))
+        with_scratch(handover, prepare_aside);
     if (handover->lasts)
         return;
     handover->ignored = actions_ignore_for_exec();

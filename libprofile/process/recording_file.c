@@ -176,11 +176,11 @@ static void let_sample_finish(struct thread *thread)
     (void)thread;
 }
 
-void recording_file_fit_limit(void)
+void recording_file_fit_limit(uint64_t limit)
 {
     struct recording *recording = &library.recording;
     uint32_t old_end = recording->records_end;
-    uint64_t wanted = ATOMIC_LOAD(&recording->header->used) + sys_limit(RLIMIT_AS) / SHARE_OF_ADDRESS_SPACE;
+    uint64_t wanted = ATOMIC_LOAD(&recording->header->used) + limit / SHARE_OF_ADDRESS_SPACE;
     if (wanted + LARGEST_PAGE >= old_end)
         return;
     ATOMIC_STORE(&recording->records_end, (uint32_t)ROUND_UP(wanted, LARGEST_PAGE));

@@ -17,5 +17,5 @@ void recording_file_remove(void);
 
 /* Copies /proc/self/maps into it, if an output wants that. */
 void recording_file_save_maps(void);
-/* Gives back address space that RLIMIT_AS now makes scarce. It needs no descriptor. */
-void recording_file_fit_limit(void);
+/* Gives back address space, since the process may use only `limit` bytes in all. It needs no descriptor. */
+void recording_file_fit_limit(uint64_t limit);

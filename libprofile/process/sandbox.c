@@ -25,7 +25,8 @@ static const int our_calls[] = {
     SYS_get_robust_list, SYS_flock,          SYS_ftruncate,
     SYS_unlinkat,        SYS_prlimit64,      SYS_uname,
     SYS_getrusage,       SYS_faccessat,      SYS_rt_tgsigqueueinfo,
-    SYS_getxattr,        SYS_clone,
+    SYS_getxattr,        SYS_sched_yield,    436 /* close_range */,
+    SYS_clone,
 };
 
 static bool takes_branch(const struct sock_filter *step, uint32_t value)
@@ -68,7 +69,7 @@ static bool tolerates_us(const struct sock_fprog *filter)
 {
     for (size_t i = 0; i < COUNT_OF(our_calls); i++) {
         struct seccomp_data call = {.nr = our_calls[i], .arch = ARCH_AUDIT_NUMBER};
-        call.args[0] = call.nr == SYS_clone ? CALL_CLONE_FLAGS : 0;
+        call.args[0] = call.nr == SYS_clone ? CALL_CLONE_FLAGS | CLONE_FILES : 0;
         uint32_t verdict = verdict_on(filter, &call);
         /* Without these two, a handler could not even be left. */
         bool is_vital = call.nr == SYS_rt_sigreturn || call.nr == SYS_rt_sigprocmask;

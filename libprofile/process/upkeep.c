@@ -19,6 +19,6 @@ void upkeep_if_due(uint64_t now_ns)
         return;
     if (!launcher_wants_more())
         windows_stop_sampling();
-    else if (library.has_had_threads || !library.interposes)
+    else
         threads_discover();
 }

@@ -7,6 +7,7 @@
 #include "libprofile/sampling/charge.h"
 
 int windows_quick_exit_status;
+static int dying_tid;
 
 static bool is_live(void)
 {
@@ -16,12 +17,10 @@ static bool is_live(void)
 void windows_start_sampling(void)
 {
     library.all_threads_started = false;
-    library.fine = library.clock == CLOCK_KIND_WALL ||
-                   (library.clock == CLOCK_KIND_CPU && library.interval_ns < library.tick_ns);
+    library.fine = library_needs_fine_timers();
     library.sampling = true;
     threads_each(pace_start);
-    if (library.has_had_threads || !library.interposes)
-        threads_discover();
+    threads_discover();
     library.all_threads_started = true;
 }
 
@@ -40,6 +39,7 @@ void windows_stop_sampling(void)
 
 void windows_begin_in_child(void)
 {
+    dying_tid = 0;
     if (library.sampling)
         windows_start_sampling();
     if (library.mode == MODE_BY_HAND && !library.inherited)
@@ -96,8 +96,7 @@ static void save_maps(void *unused)
 
 static void settle_threads(void)
 {
-    if (library.has_had_threads)
-        threads_discover();
+    threads_discover();
     if (thread_self) {
         lock_take(&thread_self->lock);
         thread_refresh_own_name(thread_self);
@@ -121,10 +120,22 @@ static void end_sampling(void *argument)
     mark_end(ending->kind, ending->code);
 }
 
+/* Without us, a fatal signal would have ended every thread at once. So while its report is written, no other
+ * thread may end the process in another way. */
+static void give_way_to_the_dying(bool is_dying)
+{
+    int none = 0, tid = (int)SYS(gettid);
+    if (is_dying)
+        ATOMIC_REPLACE(&dying_tid, &none, tid);
+    for (int dying; (dying = ATOMIC_LOAD(&dying_tid)) && dying != tid;)
+        SYS(futex, &dying_tid, FUTEX_WAIT_PRIVATE, dying);
+}
+
 void windows_end(enum ending_kind ending, int code)
 {
     if (!is_live())
         return;
+    give_way_to_the_dying(ending == ENDING_SIGNAL);
     call_briefly(end_sampling, &(struct ending){ending, code});
     if (library.mode == MODE_BY_HAND)
         by_hand_report(BY_HAND_LAST);
@@ -134,6 +145,7 @@ const char *windows_before_exec(struct arena *arena, bool continues)
 {
     if (library.mode == MODE_DORMANT)
         return "";
+    give_way_to_the_dying(false);
     settle_threads();
     mark_end(ENDING_EXEC, 0);
     return library.mode == MODE_BY_HAND ? by_hand_before_exec(arena, continues) : "";

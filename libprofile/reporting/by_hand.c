@@ -101,7 +101,7 @@ void by_hand_open(unsigned windows_before)
     uint64_t now_ns = sys_now_ns(), every_ns = library.settings.every_ns;
     state.delayed = library.start_ns > now_ns;
     if (state.delayed || every_ns) {
-        shield_must_pause = true;
+        shield_must_pause = shield_minds_transfers = shield_has_schedule = true;
         if (!pace_schedule(state.delayed ? library.start_ns - now_ns : every_ns, every_ns))
             say("cannot make a timer for PROF_EVERY or PROF_DELAY");
     }

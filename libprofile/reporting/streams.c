@@ -4,11 +4,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "libprofile/core/call.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
 
 /* Kept descriptors lie just under 1,024 or the limit, where the program's own are least likely to reach. */
-enum { MOST_KEPT = 16, HIGHEST_NUMBER = 1024 };
+enum { MOST_KEPT = CALL_KEPT_DESCRIPTORS, HIGHEST_NUMBER = 1024 };
 
 struct stream {
     int fd;
@@ -38,8 +39,9 @@ static int checked(struct stream stream)
 static struct stream copy_high(int fd)
 {
     uint64_t top = MIN_OF(sys_limit(RLIMIT_NOFILE), HIGHEST_NUMBER);
-    int lowest = top > 2 * MOST_KEPT ? (int)top - MOST_KEPT : (int)top / 2 + 3;
-    return identify(fd < 0 ? fd : (int)SYS(fcntl, fd, F_DUPFD_CLOEXEC, lowest));
+    if (!call_first_kept_descriptor)
+        call_first_kept_descriptor = top > 2 * MOST_KEPT ? (unsigned)top - MOST_KEPT : (unsigned)top / 2 + 4;
+    return identify(fd < 0 ? fd : (int)SYS(fcntl, fd, F_DUPFD_CLOEXEC, call_first_kept_descriptor));
 }
 
 void streams_remember(void)

@@ -5,9 +5,10 @@
 #include "shared/base/hash.h"
 
 enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7 };
-#define LONGEST_CLOCK_READ_NS (10 * NS_PER_US) /* reading it can make the scheduler notice that time is up \
-                                                */
-#define SHORTEST_STEP_NS (20 * NS_PER_US)      /* a signal alone takes a good part of that */
+#define LONGEST_CLOCK_READ_NS                                                                         \
+    (10 * NS_PER_US)                      /* reading it can make the scheduler notice that time is up \
+                                           */
+#define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
 #define SHORTEST_WAIT_NS (5 * NS_PER_US)
 #define WATCH_AFTER_NS (200 * NS_PER_US) /* more CPU time than a wake-up takes */
 
@@ -60,14 +61,9 @@ static int create_timer(clockid_t clock, int signal, int tid, int tag)
     return SYS(timer_create, clock, &event, &timer) == 0 ? timer : -1;
 }
 
-static struct timespec to_timespec(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-}
-
 static void set_timer(int timer, int flags, uint64_t first_ns, uint64_t every_ns)
 {
-    struct itimerspec times = {to_timespec(every_ns), to_timespec(first_ns)};
+    struct itimerspec times = {sys_timespec(every_ns), sys_timespec(first_ns)};
     if (timer >= 0)
         SYS(timer_settime, timer, flags, &times, NULL);
 }

@@ -10,7 +10,7 @@
 enum { PAUSES_BEFORE_MOVING = 200, FIRST_REALTIME_SIGNAL = 32 };
 
 __thread bool shield_broke_call;
-bool shield_sockets_time_out, shield_must_pause;
+bool shield_sockets_time_out, shield_must_pause, shield_minds_transfers, shield_has_schedule;
 
 struct shield_work {
     struct thread *thread;
@@ -143,9 +143,79 @@ void shield_lower(struct shield shield)
     errno = saved_errno;
 }
 
-void shield_abandon(void)
+bool shield_defer_schedule(const void *call)
 {
     struct thread *thread = thread_self;
-    if (thread && thread->wait.call && !library_is_unready_child())
-        shield_lower((struct shield){thread, thread->wait.masked});
+    signal_mask ours = MASK_OF(actions_spare_signal);
+    if (!thread || library_is_unready_child() || (mask_change(SIG_BLOCK, ours) & ours))
+        return false;
+    thread->wait.deferring = true;
+    if (!library.fine)
+        thread->wait.call = call; /* for a sample that waits behind the same mask */
+    return true;
+}
+
+void shield_allow_schedule(bool deferred)
+{
+    struct thread *thread = thread_self;
+    if (!deferred)
+        return;
+    thread->wait.deferring = false;
+    mask_change(SIG_UNBLOCK, MASK_OF(actions_spare_signal));
+    if (!library.fine)
+        thread->wait.call = NULL;
+}
+
+static void settle_on_work_stack(void *argument)
+{
+    struct thread *thread = argument;
+    lock_take(&thread->lock);
+    shield_settle(thread, sys_now_ns());
+    lock_release(&thread->lock);
+}
+
+struct shield_suspension shield_suspend(bool may_unmask)
+{
+    struct thread *thread = thread_self;
+    if (!thread || !thread->wait.call || library_is_unready_child())
+        return (struct shield_suspension){0};
+    signal_mask before = mask_block_all();
+    struct thread_wait *wait = &thread->wait;
+    struct shield_suspension suspension = {wait->call, wait->masked, wait->deferring};
+    wait->deferring = false;
+    if (library.fine)
+        arch_call_on_stack(settle_on_work_stack, thread, thread_work_stack(thread));
+    wait->call = NULL;
+    bool unmasks = may_unmask && (suspension.masked || suspension.deferring);
+    mask_restore(unmasks ? before & ~MASK_OF(actions_spare_signal) : before);
+    return suspension;
+}
+
+struct resumption {
+    struct shield_suspension suspension;
+    const ucontext_t *context;
+};
+
+static void resume_on_work_stack(void *argument)
+{
+    const struct resumption *resumption = argument;
+    struct shield_work work = {
+        .thread = thread_self, .call = resumption->suspension.call, .masked = resumption->suspension.masked};
+    arch_registers_from_signal(resumption->context, &work.registers);
+    raise_on_work_stack(&work);
+}
+
+/* The return from the handler brings the call's own mask back. */
+void shield_resume(struct shield_suspension suspension, const ucontext_t *context)
+{
+    struct thread *thread = thread_self;
+    if (!suspension.call || !thread)
+        return;
+    mask_block_all();
+    thread->wait.deferring = suspension.deferring;
+    if (library.fine)
+        arch_call_on_stack(resume_on_work_stack, &(struct resumption){suspension, context},
+                           thread_work_stack(thread));
+    else
+        thread->wait.call = suspension.call;
 }

@@ -2,8 +2,7 @@
  *
  * The cheap shield is to block the signal. That is only right for a signal that the program has no use for,
  * so while samples come by SIGALRM or SIGPROF the timer is paused instead, and a process that makes many
- * calls is moved to the spare signal. Shields do not nest: a call made by a handler ends the one that it
- * broke into. */
+ * calls is moved to the spare signal. */
 #pragma once
 
 #include "libprofile/threads/thread.h"
@@ -15,6 +14,9 @@ extern __thread bool shield_broke_call;
 extern bool shield_sockets_time_out;
 /* Something else than samples comes by the spare signal, which must therefore stay unblocked. */
 extern bool shield_must_pause;
+extern bool shield_has_schedule;
+/* Transfers need care though no fine timer runs: a socket times out, or there is a schedule. */
+extern bool shield_minds_transfers;
 
 struct shield {
     struct thread *thread; /* NULL if none went up */
@@ -24,7 +26,20 @@ struct shield {
 /* Call them only while library.fine. They keep errno. `call` is the function about to be called. */
 struct shield shield_raise(const void *call, bool may_mask);
 void shield_lower(struct shield shield);
-/* The thread is leaving whatever call it is in, by longjmp. */
-void shield_abandon(void);
+
+/* By hand, --every's signal could cut a transfer short. These two hold it back around a call; the window
+ * closes late instead. */
+bool shield_defer_schedule(const void *call);
+void shield_allow_schedule(bool deferred);
+
+struct shield_suspension {
+    const void *call; /* NULL if there was no shield */
+    bool masked, deferring;
+};
+
+/* Around a handler of the program's, so that it is sampled like any code, and can leave by longjmp. */
+struct shield_suspension shield_suspend(bool may_unmask);
+void shield_resume(struct shield_suspension suspension, const ucontext_t *context);
+
 /* With the thread's lock, on its work stack: charges the call that it was in, and aims the timer again. */
 void shield_settle(struct thread *thread, uint64_t now_ns);

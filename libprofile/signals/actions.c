@@ -22,7 +22,7 @@ static struct {
     signal_mask claimed; /* ours whatever the program does */
     signal_mask endings; /* ours while they would end the process */
     signal_mask used;    /* by the program, as far as we have seen */
-    bool small_alternate;
+    bool small_alternate, shields_in_use;
     struct sigaction program[LAST_SIGNAL + 1];
 } actions;
 
@@ -44,9 +44,12 @@ static struct sigaction fit(int signal, const struct sigaction *program)
     struct sigaction action = *program;
     signal_mask bit = MASK_OF(signal), spare = MASK_OF(actions_spare_signal);
     /* The program's handlers are sampled like any code, unless their stack is too small for that. */
-    bool cramped = actions.small_alternate && (action.sa_flags & SA_ONSTACK);
+    bool cramped = actions_is_cramped(program);
     mask_into_set(&action.sa_mask, (mask_from_set(&action.sa_mask) & ~spare) | (cramped ? spare : 0));
-    if (!(actions.claimed & bit) && !((actions.endings & bit) && can_end_unseen(signal, program)))
+    bool breaks_into_shields = actions.shields_in_use && has_handler(program) &&
+                               !(bit & (FAULT_SIGNALS | MASK_OF(SIGTRAP) | MASK_OF(SIGSYS)));
+    if (!(actions.claimed & bit) && !((actions.endings & bit) && can_end_unseen(signal, program)) &&
+        !breaks_into_shields)
         return action;
     action.sa_sigaction = dispatch_signal;
     action.sa_flags = (int)((unsigned)action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
@@ -136,8 +139,12 @@ void actions_watch_for_sampling(void)
         program.sa_handler != SIG_DFL)
         signal = actions_spare_signal;
     claim(actions_sampling_signal = signal);
-    if (library.mode == MODE_BY_HAND && (library.settings.every_ns || library.settings.delay_ns))
+    bool has_schedule =
+        library.mode == MODE_BY_HAND && (library.settings.every_ns || library.settings.delay_ns);
+    if (has_schedule)
         claim(actions_spare_signal);
+    actions.shields_in_use = has_schedule || library_needs_fine_timers();
+    refit(actions.shields_in_use ? actions.known : 0);
     leave(mask & ~(library.settings.signal ? MASK_OF(signal) : 0));
 }
 
@@ -152,8 +159,9 @@ void actions_watch_endings(void)
 
 void actions_unwatch_all(void)
 {
-    signal_mask mask = enter(), watched = actions.claimed | actions.endings;
+    signal_mask mask = enter(), watched = actions.claimed | actions.endings | actions.known;
     actions.claimed = actions.endings = 0;
+    actions.shields_in_use = false;
     actions_sampling_signal = actions_dump_signal = 0;
     refit(watched);
     leave(mask);
@@ -209,9 +217,15 @@ void actions_note_small_alternate_stack(void)
     leave(mask);
 }
 
+bool actions_is_cramped(const struct sigaction *action)
+{
+    return actions.small_alternate && (action->sa_flags & SA_ONSTACK);
+}
+
 bool actions_is_watched(int signal)
 {
-    return signal >= 1 && signal <= LAST_SIGNAL && ((actions.claimed | actions.endings) & MASK_OF(signal));
+    return signal >= 1 && signal <= LAST_SIGNAL &&
+           ((actions.claimed | actions.endings | actions.known) & MASK_OF(signal));
 }
 
 /* A vfork child shares our table with its parent, and has dispositions of its own. */
@@ -229,7 +243,7 @@ static int change_in_child(int signal, const struct sigaction *action, struct si
 int actions_change(int signal, const struct sigaction *action, struct sigaction *old)
 {
     real_address(REAL_sigaction); /* we may be here before our constructor */
-    if (signal < 1 || signal > LAST_SIGNAL || (OUT_OF_REACH & MASK_OF(signal)))
+    if (library.sandboxed || signal < 1 || signal > LAST_SIGNAL || (OUT_OF_REACH & MASK_OF(signal)))
         return RESOLVED(sigaction)(signal, action, old);
     if (library_is_other_process())
         return change_in_child(signal, action, old);
@@ -249,12 +263,12 @@ int actions_change(int signal, const struct sigaction *action, struct sigaction 
 
 struct sigaction actions_take_for_delivery(int signal)
 {
-    if (library_is_other_process())
+    if (library_is_unready_child())
         return actions.program[signal];
     signal_mask mask = enter();
     struct sigaction program = actions.program[signal], reset = program;
     reset.sa_handler = SIG_DFL;
-    if (has_handler(&program) && ((unsigned)program.sa_flags & SA_RESETHAND))
+    if (has_handler(&program) && ((unsigned)program.sa_flags & SA_RESETHAND) && !library_is_other_process())
         install(signal, &reset);
     leave(mask);
     return program;

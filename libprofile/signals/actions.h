@@ -1,8 +1,8 @@
 /* Signal dispositions, as the program sees them and as the kernel has them.
  *
  * We *watch* a few signals: the one that brings samples, the one that asks for a report, and by hand those
- * that would end the process. For these the kernel calls our dispatcher, and the program's disposition is
- * kept here.
+ * that would end the process. While shields are in use, we also watch those that the program handles. For all
+ * these the kernel calls our dispatcher, and the program's disposition is kept here.
  *
  * Samples come by the clock's own signal (SIGPROF, SIGVTALRM, SIGALRM) until the program handles, blocks or
  * waits for it. Then they move for good to a *spare* real-time signal, which the program cannot block. */
@@ -31,6 +31,8 @@ void actions_note_small_alternate_stack(void);
 /* sigaction, as the program sees it. */
 int actions_change(int signal, const struct sigaction *action, struct sigaction *old);
 bool actions_is_watched(int signal);
+/* Whether that handler must not have our signal on top of it. */
+bool actions_is_cramped(const struct sigaction *action);
 
 /* For the dispatcher: the program's disposition, which is reset if it asked for that. */
 struct sigaction actions_take_for_delivery(int signal);

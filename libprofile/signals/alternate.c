@@ -49,6 +49,8 @@ static size_t signal_frame_size(void)
 
 EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 {
+    if (library.sandboxed)
+        return REAL(sigaltstack)(wanted, old);
     struct thread *thread = library_is_unready_child() ? NULL : thread_self;
     bool enables = wanted && !(wanted->ss_flags & SS_DISABLE);
     if (enables && wanted->ss_size < ROOMY_SIZE)

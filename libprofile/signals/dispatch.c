@@ -1,6 +1,7 @@
 /* The handler for every watched signal: it tells ours from the program's, and gives the program's the fate
  * that they would have had. It runs on whatever stack the kernel chose, so it keeps its frames small. */
 #include "arch/context.h"
+#include "libprofile/process/kin.h"
 #include "libprofile/process/windows.h"
 #include "libprofile/sampling/handler.h"
 #include "libprofile/sampling/shield.h"
@@ -31,8 +32,13 @@ static void send_again(int signal, siginfo_t *info, bool to_this_thread)
 /* The signal comes again as soon as we return, so a core dump shows the program's registers and the cause. */
 static void take_default_action(int signal, siginfo_t *info, ucontext_t *context)
 {
-    if (signal == SIGURG || signal == SIGWINCH)
+    /* A handler may have been reset while its signal was on the way to us. */
+    if (signal == SIGURG || signal == SIGWINCH || signal == SIGCHLD || signal == SIGCONT)
         return;
+    if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+        send_again(signal, info, true);
+        return;
+    }
     mask_block_all();
     windows_end(ENDING_SIGNAL, signal);
     actions_set_kernel_default(signal);
@@ -62,16 +68,24 @@ static void call_handler(int signal, const struct sigaction *action, siginfo_t *
     if (signal == actions_sampling_signal || signal == actions_spare_signal)
         mask_restore(mask_from_set(&context->uc_sigmask) | mask_from_set(&action->sa_mask) |
                      (action->sa_flags & SA_NODEFER ? 0 : MASK_OF(signal)));
+    struct shield_suspension suspension = shield_suspend(!actions_is_cramped(action));
     if (action->sa_flags & SA_SIGINFO)
         action->sa_sigaction(signal, info, context);
     else
         action->sa_handler(signal);
+    shield_resume(suspension, context);
 }
 
 static bool is_from_outside(const siginfo_t *info)
 {
     bool has_sender = info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TKILL;
     return has_sender && info->si_pid != library.pid;
+}
+
+/* A program that has a use for the signal may send it among its own processes, as PostgreSQL does. */
+static bool asks_for_report(const siginfo_t *info)
+{
+    return is_from_outside(info) && !kin_includes(info->si_pid);
 }
 
 static __attribute__((noinline)) void pass_to_program(int signal, siginfo_t *info, ucontext_t *context)
@@ -83,7 +97,7 @@ static __attribute__((noinline)) void pass_to_program(int signal, siginfo_t *inf
     int saved_errno = errno;
     struct sigaction action = actions_take_for_delivery(signal);
     bool is_default = action.sa_handler == SIG_DFL, has_handler = !is_default && action.sa_handler != SIG_IGN;
-    bool is_dump = signal == actions_dump_signal && (!has_handler || is_from_outside(info));
+    bool is_dump = signal == actions_dump_signal && (!has_handler || asks_for_report(info));
     if (is_dump)
         windows_close();
     else if (is_default)
@@ -119,7 +133,7 @@ bool dispatch_waited_signal(const siginfo_t *info)
     bool ours = pace_is_our_signal(info);
     if (ours && info->si_value.sival_int == PACE_TAG_SCHEDULE)
         windows_keep_schedule();
-    else if (info->si_signo == actions_dump_signal && is_from_outside(info))
+    else if (info->si_signo == actions_dump_signal && asks_for_report(info))
         windows_close();
     return ours;
 }

@@ -7,13 +7,20 @@
 
 #include "libprofile/core/lock.h"
 
-extern __thread bool masks_differ;
+struct masks_hidden {
+    bool spare_differs;
+    signal_mask faults; /* blocked along with the neighbour as the program sees it, and not really */
+};
+
+extern __thread struct masks_hidden masks_hidden;
 
 bool masks_spare_seems_blocked(signal_mask real);
 /* Takes in the mask that a thread starts with, and returns the real one to give it. */
-signal_mask masks_adopt(signal_mask real, bool creator_differs);
+signal_mask masks_adopt(signal_mask real, const struct masks_hidden *creator);
 /* The same for the mask that the process has inherited. */
 void masks_adopt_inherited(void);
 /* Makes the mask what the program thinks it is, for a new program to inherit, and blocks `also`.
  * Returns the mask to restore. */
 signal_mask masks_make_real(signal_mask also);
+/* rt_sigprocmask, with a `set` that can be read. Returns 0 or a negative errno. */
+int masks_change_raw(int how, const void *set, void *old);

@@ -69,8 +69,12 @@ static void look_after_found(void)
     }
 }
 
+extern const char __libc_single_threaded __attribute__((weak, visibility("default"))); /* from glibc 2.32 */
+
 void threads_discover(void)
 {
+    if (&__libc_single_threaded && __libc_single_threaded)
+        return;
     lock_take(&threads.lock);
     look_after_found();
     /* The folder's link count is the number of threads plus two, and needs no descriptor. */

@@ -26,7 +26,7 @@ static void leave(void *round)
     if (round == &exit_key && pthread_setspecific(exit_key, &has_exit_key) == 0)
         return;
     struct thread *thread = thread_self;
-    if (!thread || library_is_unready_child())
+    if (!thread || library.sandboxed || library_is_unready_child())
         return;
     signal_mask mask = mask_block_all();
     alternate_remove(thread);
@@ -72,7 +72,7 @@ void thread_enter(struct thread *prepared, const void *root)
     if (has_exit_key)
         pthread_setspecific(exit_key, &exit_key);
     actions_note_use(mask_change(SIG_BLOCK, 0));
-    signal_mask mask = masks_adopt(mask_block_all(), prepared && prepared->mask_differs);
+    signal_mask mask = masks_adopt(mask_block_all(), prepared ? &prepared->creator_masks : NULL);
     struct thread *thread = thread_self;
     if (!thread || thread->origin != THREAD_OWN)
         thread = enlist(prepared);

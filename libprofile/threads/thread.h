@@ -6,6 +6,7 @@
 #include "libprofile/core/library.h"
 #include "libprofile/core/lock.h"
 #include "libprofile/sampling/pace.h"
+#include "libprofile/signals/masks.h"
 
 /* All of it is address space that costs nothing until it is touched. The alternate stack is large since the
  * program's own SA_ONSTACK handlers run there too, in threads that have none of their own. */
@@ -18,6 +19,7 @@ enum {
 /* A wait that is under way. Real time publishes its stack, so that a report can charge it before it ends. */
 struct thread_wait {
     const void *call;          /* the interposed function that it is in, or NULL */
+    bool deferring;            /* the schedule */
     bool masked, paused;       /* which shield is up */
     uint32_t tally;            /* published; or 0 */
     uint32_t record;           /* in the recording; it stays with this struct from thread to thread */
@@ -45,7 +47,7 @@ struct thread {
     bool counted_unsampled, excluded;
     pthread_t handle;
     void *start_routine, *argument;
-    bool mask_differs;          /* its creator's, see signals/masks.c */
+    struct masks_hidden creator_masks;
     stack_t hidden_alternate;   /* one of the program's that is too small for any signal */
     uint32_t exec_scratch_used; /* and so to be cleared; it stays from thread to thread */
     char name[RECORDING_NAME_SIZE];

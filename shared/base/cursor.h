@@ -76,7 +76,7 @@ static inline uint64_t cursor_number(struct cursor *cursor, unsigned size)
 
 static inline int64_t cursor_signed(struct cursor *cursor, unsigned size)
 {
-    unsigned unused_bits = 64 - 8 * size;
+    unsigned unused_bits = (64 - 8 * size) % 64;
     return (int64_t)(cursor_number(cursor, size) << unused_bits) >> unused_bits;
 }
 

@@ -33,6 +33,19 @@ void sys_close(int fd)
         SYS(close, fd);
 }
 
+bool sys_close_range(unsigned first, unsigned last, bool unshare)
+{
+    enum { SYS_new_close_range = 436, UNSHARE = 2 };
+    return SYS(new_close_range, first, last, unshare ? UNSHARE : 0) == 0;
+}
+
+void sys_close_from(int first)
+{
+    if (!sys_close_range((unsigned)first, ~0u, false))
+        for (int fd = first; fd < 1024; fd++)
+            sys_close(fd);
+}
+
 static int stat_at(int fd, const char *path, int flags, struct file_status *status)
 {
     struct stat64 raw = {0};
@@ -170,10 +183,14 @@ uint64_t sys_clock_ns(clockid_t clock)
     return to_ns(&time);
 }
 
+int (*sys_fast_clock)(clockid_t clock, struct timespec *time);
+
 uint64_t sys_now_ns(void)
 {
     struct timespec time = {0};
-    clock_gettime(CLOCK_MONOTONIC, &time); /* libc's, for the vDSO; it cannot fail */
+    if (UNLIKELY(!sys_fast_clock))
+        return sys_clock_ns(CLOCK_MONOTONIC);
+    sys_fast_clock(CLOCK_MONOTONIC, &time);
     return to_ns(&time);
 }
 

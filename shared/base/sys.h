@@ -22,6 +22,11 @@ struct file_status {
 /* Relative to the working directory; always close-on-exec. */
 int sys_open(const char *path, int flags, unsigned mode);
 void sys_close(int fd);
+/* close_range, from Linux 5.9 on. Returns whether there is one. With `unshare`, the calling thread first gets
+ * a descriptor table of its own, without ever holding those in the range. */
+bool sys_close_range(unsigned first, unsigned last, bool unshare);
+/* Closes every descriptor from this one up; without close_range, up to 1,023. */
+void sys_close_from(int first);
 int sys_stat(const char *path, struct file_status *status);
 int sys_fstat(int fd, struct file_status *status);
 /* Reads until `size` bytes or the end of the file. Returns the count. */
@@ -50,6 +55,13 @@ bool sys_make_writable(void *address);
 uint64_t sys_clock_ns(clockid_t clock);
 /* CLOCK_MONOTONIC, the time base of all recordings. */
 uint64_t sys_now_ns(void);
+/* See shared/symbols/vdso_clock.h. */
+extern int (*sys_fast_clock)(clockid_t clock, struct timespec *time);
+static inline struct timespec sys_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
 /* The soft limit, UINT64_MAX if there is none. */
 uint64_t sys_limit(int resource);
 /* strerror for a positive or negative errno value, without locale or allocation. */

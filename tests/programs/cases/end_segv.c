@@ -18,7 +18,7 @@ FRAME void late(void)
 }
 FRAME void store(volatile int *where)
 {
-    *where = 1;
+    *where = 1; /* NOLINT: the crash is the point */
 }
 
 int main(void)

@@ -1,0 +1,160 @@
+/*
+ *
+ * usage: wary WHAT. Checks one thing that the library could get in the way of, and prints "done".
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/programs/common.h"
+
+static volatile sig_atomic_t signals;
+static void count(int number)
+{
+    (void)number;
+    signals++;
+}
+static void reap(void)
+{
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+/* While reports are written. */
+static void timeouts_and_transfers(void)
+{
+    static char buffer[1 << 20];
+    int ends[2];
+    sigset_t all;
+    sigfillset(&all);
+    CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 150000000}) == -1 && errno == EAGAIN);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    if (fork() == 0)
+        _exit(usleep(150000) != 0 || recv(ends[0], buffer, sizeof buffer, MSG_WAITALL) != sizeof buffer);
+    CHECK(write(ends[1], buffer, sizeof buffer) == sizeof buffer);
+    reap();
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 150000},
+                     sizeof(struct timeval)) == 0);
+    CHECK(read(ends[0], buffer, 1) == -1 && errno == EAGAIN);
+}
+
+static void *report_until_cancelled(void *unused)
+{
+    for (;;) {
+        raise(SIGUSR1);
+        usleep(100);
+    }
+    return unused;
+}
+
+/* A file that is closed is closed, though another thread is writing a report. */
+static void closing(void)
+{
+    pthread_t thread;
+    int busy = 0;
+    CHECK(pthread_create(&thread, NULL, report_until_cancelled, NULL) == 0);
+    for (int turn = 0; turn < 200; turn++) {
+        int fd = open("lock", O_CREAT | O_RDWR, 0600), high = fcntl(fd, F_DUPFD, 100);
+        CHECK(close(fd) == 0);
+        busy += flock(high, LOCK_EX | LOCK_NB) != 0;
+        CHECK(usleep(500) == 0 && close(high) == 0);
+    }
+    CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
+    printf("%d busy\n", busy);
+}
+
+static void locking_memory(void)
+{
+    char sizes[128];
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    burn(30);
+    CHECK(fgets(sizes, sizeof sizes, fopen("/proc/self/statm", "r")));
+    CHECK(strtol(strchr(sizes, ' '), NULL, 10) * sysconf(_SC_PAGESIZE) < 30 << 20);
+}
+
+static void *idle(void *gate)
+{
+    pthread_barrier_wait(gate);
+    pthread_barrier_wait(gate);
+    return NULL;
+}
+
+/* A filter that kills for a timer or prctl; then a thread ends, and another program is run. */
+static void filter_then_exec(void)
+{
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_timer_create, 2, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 1, 0),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    pthread_t thread;
+    pthread_barrier_t gate;
+    CHECK(pthread_barrier_init(&gate, NULL, 2) == 0 && pthread_create(&thread, NULL, idle, &gate) == 0);
+    pthread_barrier_wait(&gate);
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
+    pthread_barrier_wait(&gate);
+    CHECK(pthread_join(thread, NULL) == 0);
+    execlp("echo", "echo", "done", (char *)NULL);
+    exit(1);
+}
+
+/* SIGUSR1 between the program's own processes. */
+static void signalling_kin(void)
+{
+    signal(SIGUSR1, count);
+    pid_t child = fork();
+    if (child == 0) {
+        while (!signals)
+            usleep(1000);
+        _exit(kill(getppid(), SIGUSR1));
+    }
+    CHECK(kill(child, SIGUSR1) == 0);
+    reap();
+    CHECK(signals == 1);
+}
+
+/* Says "ready", and gets one SIGTERM. */
+static void terminating(void)
+{
+    signal(SIGTERM, count);
+    puts("ready");
+    fflush(stdout);
+    while (!signals)
+        spin(1000);
+    for (int turn = 0; turn < 20; turn++)
+        usleep(10000);
+    CHECK(signals == 1);
+}
+
+#define CHOICE(name) \
+    {                \
+#name, name  \
+    }
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } choices[] = {CHOICE(timeouts_and_transfers), CHOICE(closing),        CHOICE(locking_memory),
+                   CHOICE(filter_then_exec),       CHOICE(signalling_kin), CHOICE(terminating)};
+    for (size_t i = 0; argc == 2 && i < sizeof choices / sizeof *choices; i++)
+        if (strcmp(argv[1], choices[i].name) == 0) {
+            choices[i].run();
+            return puts("done") < 0;
+        }
+    return 2;
+}
