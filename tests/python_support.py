@@ -126,7 +126,9 @@ class Outside(Scenes):
 
     def test_gil_keeps_to_its_holder(self):
         stacks = self.attach(*self.sampler, "--gil", "-2")
-        self.assert_at_least(stacks, "*_worker (scenes.py);spin (scenes.py)", 85)
+        # Not shares of the total: without a GIL, the main thread spins for a while before it waits.
+        workers = stacks.weight("*_worker (scenes.py);spin (scenes.py)")
+        self.assertLess(stacks.weight("compressor (*") + stacks.weight("sleeper (*"), 0.3 * workers, stacks)
 
     def test_real_time_keeps_idle_threads(self):
         stacks = self.attach(*self.sampler, "-2")
