@@ -5,6 +5,7 @@
 
 /* A stack pointer further below the thread's known stack than this is on another stack. */
 enum { LONGEST_DESCENT = 16 << 20 };
+enum { MOST_PREFETCHED = 128 };
 
 #define PAGE_OF(address) ((address) & ~(uint64_t)(SMALLEST_PAGE - 1))
 
@@ -77,6 +78,17 @@ static size_t hide_own_frames(const struct thread *thread, struct unwind_result 
     return kept;
 }
 
+/* In a large program a walk is a chain of cache misses, a rule's and a stack slot's for each frame. Most of
+ * its outer frames are those of the last walk, so these can all be fetched at once. */
+static void prefetch_last_walk(struct thread *thread)
+{
+    const struct thread_memory *memory = thread_memory(thread);
+    for (size_t i = 1; i < MIN_OF(thread->depth, MOST_PREFETCHED); i++) {
+        cache_prefetch(&modules_space.rules, memory->frames[i] & RECORDING_ADDRESS_MASK);
+        __builtin_prefetch((const void *)(uintptr_t)(memory->stack_pointers[i] - sizeof(uintptr_t)));
+    }
+}
+
 void capture_stack(struct thread *thread, const struct unwind_registers *registers)
 {
     uint64_t stack_pointer = registers->values[modules_space.abi->stack_pointer];
@@ -89,11 +101,14 @@ void capture_stack(struct thread *thread, const struct unwind_registers *registe
     show_range(&own.stack, thread->stack_low, thread->stack_high);
 
     struct unwind_result result = {.frames = thread_memory(thread)->frames, .capacity = RECORDING_MAX_DEPTH};
-    if (ATOMIC_LOAD(&python_frames_runtime))
+    bool has_python = ATOMIC_LOAD(&python_frames_runtime), is_large = cache_is_large(&modules_space.rules);
+    if (is_large)
+        prefetch_last_walk(thread);
+    if (has_python || is_large)
         result.stack_pointers = thread_memory(thread)->stack_pointers;
     unwind_walk(&modules_space, registers, &own.stack, &result);
     result.depth = hide_own_frames(thread, &result);
-    if (result.stack_pointers)
+    if (has_python)
         python_frames_merge(thread, &result);
     thread->depth = result.depth;
     thread->whole = result.whole;

@@ -40,6 +40,20 @@ static inline uint64_t cache_get(const struct cache *cache, uint64_t key)
     return 0;
 }
 
+/* Starts fetching the key's entry into the CPU's cache, so that several fetches overlap. */
+static inline void cache_prefetch(const struct cache *cache, uint64_t key)
+{
+    uintptr_t table = ATOMIC_LOAD(&cache->table);
+    if (table)
+        __builtin_prefetch(cache_entry_at(table, key, 0));
+}
+
+/* Whether it has outgrown what stays in the CPU's cache. */
+static inline bool cache_is_large(const struct cache *cache)
+{
+    return (ATOMIC_LOAD(&cache->table) & 63) > CACHE_FIRST_BITS;
+}
+
 void cache_put(struct cache *cache, uint64_t key, uint64_t value);
 /* Empties it and returns its memory. No other thread may be using it. */
 void cache_free(struct cache *cache);

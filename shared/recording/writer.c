@@ -272,10 +272,22 @@ static uint32_t add_chunk(struct recording *recording, uint32_t parent, const ui
     return offset;
 }
 
+static void prefetch_chunks(const struct recording *recording, const uint64_t *frames, size_t depth)
+{
+    for (uint64_t key = KEY_CHUNK; depth;) {
+        size_t count = MIN_OF(depth, RECORDING_CHUNK_FRAMES);
+        depth -= count;
+        key = hash_frames(key, frames + depth, count);
+        cache_prefetch(&recording->index, key | 1);
+    }
+}
+
 static uint32_t find_stack(struct recording *recording, const uint64_t *frames, size_t depth, uint32_t limit)
 {
     uint64_t key = KEY_CHUNK;
     uint32_t chunk = 0;
+    if (cache_is_large(&recording->index))
+        prefetch_chunks(recording, frames, depth);
     for (bool known = true; depth;) {
         size_t count = MIN_OF(depth, RECORDING_CHUNK_FRAMES);
         depth -= count;
