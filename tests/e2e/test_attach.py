@@ -97,7 +97,7 @@ class Ptrace(Both, OutsideCase):
         support.wait_until(lambda: status_field(server.pid, "State", idle) == "S", "the wait")
         before = status_field(server.pid, "voluntary_ctxt_switches", idle)
         stacks = self.sampled("-2", "--duration", 0.3, "--pid", server.pid)
-        self.assert_share(stacks, "idle_thread;wait_for_events;epoll_wait", 33)
+        self.assert_share(stacks, "idle_thread;wait_for_events;epoll_*wait", 33)
         self.assert_share(stacks, "main;serve;*read*", 33)
         self.assertAlmostEqual(stacks.total, 900, delta=150)
         self.assertLessEqual(int(status_field(server.pid, "voluntary_ctxt_switches", idle)), int(before) + 1)

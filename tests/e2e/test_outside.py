@@ -84,7 +84,7 @@ class Ptrace(Both, OutsideCase):
                 stacks = self.sampled(clock, "-u", 200, self.program(*flags), "waits")
                 self.assertGreaterEqual(stacks.whole_share(), 99, stacks)
                 if clock == "-2":
-                    self.assert_at_least(stacks, "main;wait_often;wait_for_events;epoll_wait", 50)
+                    self.assert_at_least(stacks, "main;wait_often;wait_for_events;epoll_*wait", 50)
 
     def test_no_signal_is_lost(self):
         self.assert_at_least(self.sampled("-u", 100, self.program(), "signals"), "take_signals", 10)

@@ -33,6 +33,7 @@ class System:
         if fetched.returncode == 3:
             test.skipTest(fetched.stderr.splitlines()[-1])
         test.assertEqual(fetched.returncode, 0, fetched.stderr)
+        self.packed = []
         self.root = Path(fetched.stdout.strip())
         self.compilers = {suffix: test.run_command([ROOT / "scripts/port-compiler", name, driver]).stdout.strip()
                           for suffix, driver in {".c": "gcc", ".cpp": "g++"}.items()}
@@ -62,7 +63,8 @@ class System:
             program = self.compile(source, *flags, name=name)
         except AssertionError as error:
             return {"error": str(error)}
-        return {"path": str(program), "bytes": base64.b64encode(zlib.compress(program.read_bytes())).decode()}
+        data = b"" if program in self.packed else program.read_bytes()
+        return {"path": str(program), "bytes": base64.b64encode(zlib.compress(data)).decode()}
 
     def serve(self, command, env=None):
         """Runs a command that ends as tests/run.py does, compiles what it asks for, and checks its verdict."""
@@ -123,9 +125,10 @@ mount -t tmpfs tmpfs /dev/shm
 """
 
 
-def run_on_arm64(test, *words, cflags="", mips=125):
+def run_on_arm64(test, *words, cflags="", mips=250, large=()):
     """The guest's clock counts instructions, so that what it measures is the same however busy the host is.
-    `mips` is its speed, 1000 over a power of two; a second of a faster guest takes longer to emulate."""
+    `mips` is its speed, 1000 over a power of two; a second of a faster guest takes longer to emulate.
+    `large` holds the source and flags of programs that would take too long over the serial line."""
     system = System(test, "arm64", "unit-programs")
     system.compilers = {suffix: f"{command} {cflags}" for suffix, command in system.compilers.items()}
     init = f"""#!/bin/busybox sh
@@ -149,6 +152,9 @@ def run_on_arm64(test, *words, cflags="", mips=125):
         archive.copy(test.folder / "tests", ROOT / "tests")
         for product in "prof", "libprofile.so", "tests":
             archive.copy(system.build / product, system.build / product, ["*.o", "*.d"])
+        for arguments in large:
+            system.packed.append(program := system.compile(*arguments))
+            archive.copy(program, program)
         archive.add("/init", stat.S_IFREG | 0o755, init.encode())
         archive.add("/TRAILER!!!", 0)
     system.serve(["qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on", "-m", "2048",

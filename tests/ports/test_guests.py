@@ -13,7 +13,7 @@ class Foreign:
         for sampler in "ptrace", "perf":
             stacks = self.folded("--sampler", sampler, "-u", 1000, program)
             self.assert_at_least(stacks, "runtime.goexit;runtime.main;main.main;main.middle;main.leaf", 3)
-            self.assertGreaterEqual(stacks.whole_share(), self.whole_in_go, stacks)
+            self.assertEqual(stacks.weight("main.main;main.middle;main.leaf"), stacks.weight("main.leaf"), stacks)
 
     def test_check(self):
         self.assertRegex(self.prof("--check").stdout, r"found libdw, .*\nsamplers +signal, ptrace.* python\n")
@@ -24,8 +24,6 @@ class Foreign:
 
 
 class Arm64(Foreign, support.TestCase):
-    whole_in_go = 90
-
     def test_a_leafs_caller_comes_from_the_link_register(self):
         program = support.compile_program("leaves.c", "-fno-omit-frame-pointer")
         for sampler in "signal", "ptrace", "perf":
@@ -45,8 +43,6 @@ class Arm64(Foreign, support.TestCase):
 
 
 class I386(Foreign, support.TestCase):
-    whole_in_go = 25  # no frame pointer leads back from the scheduler's stack
-
     def test_waits_with_64_bit_time(self):
         program = support.compile_program(cases.ALL["blocking_calls"].source, "-D_TIME_BITS=64",
                                           "-D_FILE_OFFSET_BITS=64")
