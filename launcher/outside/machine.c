@@ -3,6 +3,18 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "shared/base/say.h"
+
+const struct unwind_abi *machine_refuse_class(unsigned word_size)
+{
+    static bool told;
+    if (!told)
+        say("this build of prof cannot read the stacks of %u-bit programs; their samples are lost",
+            word_size * 8);
+    told = true;
+    return NULL;
+}
+
 bool machine_own_call_is_fragile(long number, const uint64_t arguments[6])
 {
     switch (number) {

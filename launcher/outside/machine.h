@@ -6,6 +6,8 @@
 
 /* NULL if programs with words of that size cannot be unwound. */
 const struct unwind_abi *arch_abi_for(unsigned word_size);
+/* For that case: tells the user so, once, and returns NULL. */
+const struct unwind_abi *machine_refuse_class(unsigned word_size);
 
 enum arch_call {
     ARCH_NO_CALL,        /* the thread was in its own code, or in a page fault */

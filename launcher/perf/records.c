@@ -7,7 +7,8 @@
 struct sample {
     struct record_id id;
     struct cursor chain; /* the kernel's own walk, by frame pointers */
-    const struct unwind_abi *abi;
+    bool has_registers;
+    const struct unwind_abi *abi; /* NULL if they are of a class that cannot be unwound */
     struct unwind_registers registers;
     struct unwind_stack stack;
 };
@@ -20,8 +21,9 @@ static bool parse_sample(struct cursor *body, struct sample *sample)
     sample->id.time_ns = cursor_u64(body);
     sample->chain = cursor_part(body, cursor_u64(body) * sizeof(uint64_t));
     uint64_t kind = cursor_u64(body);
-    if (kind == PERF_SAMPLE_REGS_ABI_NONE ||
-        !(sample->abi = arch_abi_for(kind == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8)))
+    sample->abi = NULL;
+    sample->has_registers = kind != PERF_SAMPLE_REGS_ABI_NONE;
+    if (!sample->has_registers || !(sample->abi = arch_abi_for(kind == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8)))
         return false;
     const void *values =
         cursor_take(body, sizeof(uint64_t) * (size_t)__builtin_popcountll(arch_perf_register_mask));
@@ -101,6 +103,11 @@ static void take_sample(struct records *records, struct cursor *body)
     struct subject *subject = thread->process->subject;
     records->accounted_ns += records->period_ns;
     if (!thread->recorded.wanted) {
+        subject_charge_marker(subject, &thread->recorded, PROFILE_UNSAMPLED, records->period_ns);
+        return;
+    }
+    if (sample.has_registers && !sample.abi) {
+        subject_charge(subject, 0, 0, 0);
         subject_charge_marker(subject, &thread->recorded, PROFILE_UNSAMPLED, records->period_ns);
         return;
     }

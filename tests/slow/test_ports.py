@@ -62,6 +62,14 @@ class OldGlibc(support.TestCase):
 
 
 class Classes(support.TestCase):
+    def test_a_32_bit_prof_says_that_it_cannot_read_a_64_bit_program(self):
+        prof = systems.System(self, "i386").build / "prof"
+        for sampler in "auto", "ptrace":
+            done = self.run_command([prof, "--sampler", sampler, "-u", 1000, "-o", "out.folded",
+                                     support.compile_program("leaves.c")])
+            self.assertEqual(done.stderr.count("cannot read the stacks of 64-bit programs"), 1, done.stderr)
+            self.assert_at_least(support.Stacks.read(self.folder / "out.folded"), "[unsampled]", 80)
+
     def test_a_32_bit_program_needs_no_option_and_sees_no_loader_error(self):
         if cases.target_architecture() != "x86_64":
             self.skipTest("needs x86_64")

@@ -19,7 +19,7 @@ enum { NUMBER_REGISTER = 8, NO_CALL = -1, NEW_EPOLL_PWAIT2 = 441, PLACE_OF_PC = 
 /* 32-bit Arm programs have another kind of unwind table. */
 const struct unwind_abi *arch_abi_for(unsigned word_size)
 {
-    return word_size == 8 ? arch_own_abi() : NULL;
+    return word_size == 8 ? arch_own_abi() : machine_refuse_class(word_size);
 }
 
 /* x0 to x30, sp and pc: the order of perf, of ptrace and of DWARF. */
@@ -116,9 +116,9 @@ bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread)
         uint64_t values[PLACE_OF_PC + 1];
     } r;
     struct iovec read = {&r, sizeof r};
-    if (ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &read) != 0 || read.iov_len != sizeof r)
+    if (ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &read) != 0 ||
+        !(thread->abi = arch_abi_for(read.iov_len == sizeof r ? 8 : 4)))
         return false;
-    thread->abi = arch_own_abi();
     arch_perf_registers(thread->abi, r.values, &thread->registers);
     thread->call = ARCH_NO_CALL;
     if (is_call_at(tid, r.named.pc)) { /* moved back for a restart; /proc showed the address after it */

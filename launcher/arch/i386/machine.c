@@ -17,7 +17,7 @@ enum { NEW_RECVMMSG_TIME64 = 417 };
 /* A 32-bit tracer is shown only the lower halves of a 64-bit program's registers. */
 const struct unwind_abi *arch_abi_for(unsigned word_size)
 {
-    return word_size == 4 ? arch_own_abi() : NULL;
+    return word_size == 4 ? arch_own_abi() : machine_refuse_class(word_size);
 }
 
 const uint64_t arch_perf_register_mask = (2u << PERF_REG_X86_IP) - 1;
@@ -39,13 +39,12 @@ bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread)
     if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
         return false;
     const int64_t values[] = {r.eax, r.ebx, r.ecx, r.edx, r.esi, r.edi, r.ebp, r.esp, r.eip};
-    thread->abi = arch_own_abi();
+    if (!(thread->abi = arch_abi_for(r.xcs == CODE_SEGMENT_64 ? 8 : 4)))
+        return false;
     arch_perf_registers(thread->abi, (const uint64_t *)values, &thread->registers);
 
     bool suspended = r.eax == -EINTR || (r.eax <= -RESTART_FIRST && r.eax >= -RESTART_LAST);
     thread->call = r.orig_eax < 0 ? ARCH_NO_CALL : suspended ? ARCH_CALL_SUSPENDED : ARCH_CALL_FINISHED;
-    if (r.xcs == CODE_SEGMENT_64)
-        return false;
     /* close has given up its descriptor even when it fails. */
     if (mend_wait && r.orig_eax >= 0 && r.eax == -EINTR && r.orig_eax != SYS_close)
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.eax), -(long)RESTART_UNLESS_HANDLED);
