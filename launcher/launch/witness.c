@@ -55,6 +55,11 @@ void witness_start(char **words)
     witness = MAX_OF(child, 0);
 }
 
+int witness_pid(void)
+{
+    return MAX_OF(witness, 0);
+}
+
 static bool ask(int signal)
 {
     uint32_t answers = ATOMIC_LOAD(&testimony->answers);

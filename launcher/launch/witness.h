@@ -7,6 +7,8 @@
 
 /* `words` is part of prof's own argv: the witness blanks that, so that nobody signals it by prof's name. */
 void witness_start(char **words);
+/* It is prof's child, but no part of the command. 0 if there is none. */
+int witness_pid(void);
 /* Whether it has got this signal too, since it was last asked. False if there is no witness. */
 bool witness_has_seen(int signal);
 /* Tell it of every child that has been reaped, whose pid may now be reused. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/launch/witness.h"
 #include "launcher/ptrace/ledger.h"
 #include "shared/base/format.h"
 
@@ -121,7 +122,7 @@ void tree_replace_image(struct process *process, int tid)
 static void add_child(void *context, int pid)
 {
     struct tree *tree = context;
-    if (pid != getpid() && !id_table_find(&tree->processes_by_id, pid))
+    if (pid != getpid() && pid != witness_pid() && !id_table_find(&tree->processes_by_id, pid))
         tree_add_process(tree, pid);
 }
 
