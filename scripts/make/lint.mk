@@ -1,7 +1,8 @@
 # make lint, and make format, which mends what clang-format objects to.
 
-C_FILES = $(shell find shared libprofile launcher tests scripts -name '*.[ch]' -o -name '*.cpp')
-SHELL_FILES = $(shell grep -rlE '^\#!/(bin/|usr/bin/env )(ba)?sh' scripts tests .ci)
+C_FILES = $(shell find shared libprofile launcher tests scripts -name node_modules -prune -o -type f \
+	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
+SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^\#!/(bin/|usr/bin/env )(ba)?sh' scripts tests .ci)
 TIDY_SOURCES = $(SHARED_SOURCES) $(LIBRARY_SOURCES) $(LAUNCHER_SOURCES) $(call sources_of,tests scripts)
 
 .PHONY: lint format tidy
@@ -10,7 +11,7 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	flake8 scripts tests
-	$(if $(shell find scripts -name '*.py'),mypy --strict --cache-dir $(BUILD)/mypy scripts)
+	mypy --strict --cache-dir $(BUILD)/mypy scripts
 	@$(MAKE) -s -k -j$$(nproc) tidy
 
 format:

@@ -26,7 +26,8 @@ FRAME void wait_for_input(int timer)
 int main(void)
 {
     int timer = timerfd_create(CLOCK_MONOTONIC, 0);
-    signal(SIGALRM, on_signal);
+    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL) ==
+          0);
     CHECK(timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 500000000}, NULL) == 0);
     ualarm(50000, 0);
     wait_for_input(timer);
