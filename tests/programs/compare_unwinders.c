@@ -56,7 +56,8 @@ static void compare(int number, siginfo_t *info, void *context)
 {
     (void)number;
     (void)info;
-    static struct unwind_space space = {.abi = &arch_unwind_abi, .find_module = find_module};
+    static struct unwind_space space = {.find_module = find_module};
+    space.abi = arch_own_abi();
     static uint64_t frames[MOST_FRAMES];
     int saved_errno = errno;
     struct unwind_registers registers;
