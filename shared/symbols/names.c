@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "shared/base/hash.h"
+#include "shared/base/text.h"
 #include "shared/profile/copy.h"
 #include "shared/python/plumbing.h"
 #include "shared/symbols/module.h"
@@ -236,6 +237,15 @@ static void add_chain(struct naming *naming, uint32_t index)
     }
 }
 
+/* Every system call of a 32-bit x86 program goes through this stub, which would hide the wrapper that tells
+ * them apart. */
+static bool is_way_into_kernel(const struct profile *named, uint32_t frame)
+{
+    const struct profile_frame *item = &named->frames.items[frame];
+    return named->modules.items[item->module].kind == MODULE_VDSO &&
+           text_equal(named->functions.items[item->function].name, "__kernel_vsyscall");
+}
+
 static uint32_t extend_stack(struct profile_copy *copy, uint32_t parent, uint32_t node)
 {
     struct naming *naming = copy->context;
@@ -248,6 +258,8 @@ static uint32_t extend_stack(struct profile_copy *copy, uint32_t parent, uint32_
         add_chain(naming, frame);
         work->count = naming->chains.count - work->first;
     }
+    if (parent && is_way_into_kernel(copy->to, naming->chains.items[work->first]))
+        return parent;
     for (uint32_t i = 0; i < work->count; i++)
         parent = profile_add_node(copy->to, parent, naming->chains.items[work->first + i]);
     return parent;
