@@ -115,11 +115,23 @@ static void undo_relocation(const struct elf_image *image, uint8_t *copy, size_t
     }
 }
 
+/* The copy must end here: section headers, which come later, would be taken for real if they were zeros. */
+static uint64_t loaded_size(const struct elf_image *image)
+{
+    uint64_t size = 0;
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        struct elf_segment part = elf_image_segment(image, i);
+        if (part.type == PT_LOAD)
+            size = MAX_OF(size, part.offset + part.file_size);
+    }
+    return size;
+}
+
 /* Without privileges a deleted library cannot be opened. What was loaded of it still has its unwind table and
  * its exported names. */
 static void rebuild_file(struct module_files *files, int pid, const struct elf_image *image, uint64_t address)
 {
-    uint64_t size = ROUND_UP(image->end - image->start, SMALLEST_PAGE), bias = address - image->start;
+    uint64_t size = loaded_size(image), bias = address - image->start;
     uint8_t *copy = size <= LARGEST_REBUILT ? sys_map_anonymous((size_t)size) : NULL;
     if (!copy)
         return;
