@@ -33,16 +33,16 @@ class Arm64(support.TestCase):
         systems.run_on_arm64(self, "test_guests.Arm64",
                              *among("test_outside.Ptrace", "wall_sleeps dlclose clock_user a_static"),
                              *among("test_outside.Perf", "split dlclose a_stack_deeper"),
-                             *among("test_attach.Ptrace", "dump real_time a_stopped"),
+                             *among("test_attach.Ptrace", "dump real_time a_stopped deleted"),
                              large=[("outside.go", "-ldflags=-s -w"), ("outside.c", "-static", "-DSTATIC")])
 
     def test_python_waits_and_the_library_alone(self):
         systems.run_on_arm64(self, "test_unit", "test_by_hand.Linked", "on_a_locked_down_host",
-                             *among("test_gauntlet.ByHand", "libc_leaf handler_altstack fibers wall_sleeps spawn"),
+                             *among("test_gauntlet.ByHand", "handler_altstack wall_sleeps dlopen_search"),
                              *among("test_launcher.Injection", "pokes frame_pointers"),
                              "test_outside.Ptrace.test_waits_are",
                              *among("test_python.Inside", "methods threads"),
-                             *among("test_python.Outside", "methods dump"), *LEFT_OUT, mips=500)
+                             *among("test_python.Outside", "methods dump"), *LEFT_OUT, mips=1000)
 
 
 class I386(support.TestCase):
