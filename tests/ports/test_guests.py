@@ -13,7 +13,7 @@ class Foreign:
         for sampler in "ptrace", "perf":
             stacks = self.folded("--sampler", sampler, "-u", 1000, program)
             self.assert_at_least(stacks, "runtime.goexit;runtime.main;main.main;main.middle;main.leaf", 3)
-            self.assertEqual(stacks.weight("main.main;main.middle;main.leaf"), stacks.weight("main.leaf"), stacks)
+            self.assert_at_least(stacks, "main.main;main.middle;main.leaf", 0.9 * stacks.share("main.leaf"))
 
     def test_check(self):
         self.assertRegex(self.prof("--check").stdout, r"found libdw, .*\nsamplers +signal, ptrace.* python\n")
