@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -74,17 +75,20 @@ static struct screen_size measure(void)
                                 now.ws_col ? now.ws_col : USUAL_COLUMNS};
 }
 
-/* The tarball's ncurses was built for another host's folders, and brings a few descriptions beside itself. */
+/* The tarball's ncurses was built for another host's folders, and brings a few descriptions beside itself.
+ * Most terminals that it cannot look up are like xterm. */
 static bool start_with_other_terminfo(void)
 {
     Dl_info own;
     char folders[PATH_MAX];
-    if (getenv("TERMINFO_DIRS") || !dladdr((void *)curses.newterm, &own))
+    if (getenv("TERMINFO_DIRS") || !dladdr((void *)curses.newterm, &own) ||
+        !strstr(own.dli_fname, "/lib/prof/"))
         return false;
     snprintf(folders, sizeof folders, "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:%.*sterminfo",
              (int)(text_base_name(own.dli_fname) - own.dli_fname), own.dli_fname);
     setenv("TERMINFO_DIRS", folders, 1);
-    bool started = curses.newterm(NULL, terminal, terminal);
+    bool started = curses.newterm(NULL, terminal, terminal) ||
+                   (getenv("TERM") && curses.newterm("xterm", terminal, terminal));
     unsetenv("TERMINFO_DIRS");
     return started;
 }
