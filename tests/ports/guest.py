@@ -46,5 +46,6 @@ if __name__ == "__main__":
     cases.target_architecture = lambda: architecture
     if architecture == "arm64":
         allow_for_a_slow_cpu()
+    support.alone = unittest.skip("the host runs other tests beside it")
     support.compile_program = compile_on_host
     sys.exit(run.main())

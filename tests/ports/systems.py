@@ -39,7 +39,7 @@ class System:
                           for suffix, driver in {".c": "gcc", ".cpp": "g++"}.items()}
         with open(support.BUILD / f"{name}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            test.run_command(["make", "-s", f"BUILD={os.path.relpath(support.BUILD, ROOT)}", f"for-{name}",
+            test.run_command(["make", "-s", "CI=", f"BUILD={os.path.relpath(support.BUILD, ROOT)}", f"for-{name}",
                               f"GOALS={' '.join(['all', *goals])}"], cwd=ROOT, timeout=LONG_LIMIT_S)
 
     def compile(self, source, *flags, name=None):

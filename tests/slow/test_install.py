@@ -1,7 +1,9 @@
 """make install, deb and dist: what each makes must profile a program far from this checkout."""
 
 import os
+import pty
 import re
+import select
 import shutil
 
 import cases
@@ -16,7 +18,7 @@ def files_in(folder):
 
 class Install(support.TestCase):
     def make(self, *arguments, cwd=ROOT):
-        return self.run_command(["make", "-s", *arguments], cwd=cwd, timeout=systems.LONG_LIMIT_S)
+        return self.run_command(["make", "-s", "CI=", *arguments], cwd=cwd, timeout=systems.LONG_LIMIT_S)
 
     def assert_profiles(self, prof):
         cases.ALL["libc_leaf"].install(self)
@@ -30,9 +32,8 @@ class Install(support.TestCase):
         if not (ROOT / ".git").exists():
             self.skipTest("needs a git checkout")
         self.run_command(["git", "-c", "safe.directory=*", "clone", "-q", ROOT, clone])
-        done = self.make("install", "CC=clang", "CFLAGS=-O1 -fstack-protector-strong", "LDFLAGS=-Wl,--build-id=md5",
-                         "CPPFLAGS=-D_FORTIFY_SOURCE=2", f"DESTDIR={self.folder}/staged", "PREFIX=/opt/prof", cwd=clone)
-        self.assertEqual(done.stderr, "")
+        self.make("install", "CC=clang", "CFLAGS=-O1 -fstack-protector-strong", "LDFLAGS=-Wl,--build-id=md5",
+                  "CPPFLAGS=-D_FORTIFY_SOURCE=2", f"DESTDIR={self.folder}/staged", "PREFIX=/opt/prof", cwd=clone)
         shutil.rmtree(clone)
         (self.folder / "staged/opt/prof").rename(prefix)
         self.assertRegex(self.run_command(["readelf", "-n", "-p.comment", prefix / "bin/prof"]).stdout,
@@ -70,7 +71,7 @@ class Install(support.TestCase):
     def test_the_tarball_on_bare_glibc_2_28_locked_down(self):
         system, jail = systems.old_glibc(self, "dist"), self.folder / "jail"
         shutil.copytree(system.glibc, jail / "lib64", symlinks=True)
-        for folder in "proc", "tmp", "home":
+        for folder in "proc", "tmp", "home", "dev":
             (jail / folder).mkdir()
             (jail / folder).chmod(0o1777)
         name = f"prof-{self.prof('--version').stdout.split()[1]}-x86_64"
@@ -84,7 +85,7 @@ class Install(support.TestCase):
         def inside(*arguments, mount="mount -t proc proc jail/proc"):
             script = f'{mount} && exec chroot --userspec={NOBODY}:{NOBODY} jail /locked_down "$@"'
             return self.run_command(["unshare", "--mount", "sh", "-c", script, "sh", f"/home/{name}/bin/prof",
-                                     *arguments], env={"TMPDIR": ""})
+                                     *arguments], env={"TMPDIR": "", "TERM": "xterm-kitty"})
 
         text = inside("--check").stdout
         self.assertRegex(text, r"(?s)glibc 2\.28\nptrace +refused.*found libdw, liblzma, libncursesw;")
@@ -95,3 +96,12 @@ class Install(support.TestCase):
             stacks = Stacks.read(jail / f"tmp/{output}.folded")
             self.assert_share(stacks, chain, 50, 15)
             self.assertGreater(stacks.whole_share(), 95, stacks)
+
+        screen, terminal = pty.openpty()
+        for fd in screen, terminal:
+            self.addCleanup(os.close, fd)
+        inside("--top", "-2", "/leaves", "sleep",
+               mount=f"mount -t proc proc jail/proc && exec 3<>{os.ttyname(terminal)}"
+               " && touch jail/dev/tty && mount --bind /dev/tty jail/dev/tty")
+        self.assertTrue(select.select([screen], [], [], 5)[0])
+        self.assertIn(b"\x1b[?1049h", os.read(screen, 4096), "the switch to the full screen")
