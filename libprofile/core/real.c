@@ -27,7 +27,7 @@ static const char *current_version(enum real_function function)
     case REAL_sem_wait:
     case REAL_popen:
     case REAL_dlopen:
-        return "GLIBC_2.1";
+        return sizeof(long) == 4 ? "GLIBC_2.1" : NULL;
     case REAL_pthread_cond_wait:
     case REAL_pthread_cond_timedwait:
         return "GLIBC_2.3.2";
@@ -71,7 +71,7 @@ static void look_up(enum real_function function)
     ATOMIC_STORE(&real_addresses[function], address ? address : (void *)absent);
 }
 
-void real_prepare(void)
+static void begin(void)
 {
     static bool begun;
     if (ATOMIC_SWAP(&begun, true))
@@ -84,6 +84,16 @@ void real_prepare(void)
     arena_on_exhaustion = call_abandon;
     vdso_clock_install();
     masks_adopt_inherited();
+    errno = saved_errno;
+}
+
+void real_prepare(void)
+{
+    static bool prepared;
+    begin();
+    if (ATOMIC_SWAP(&prepared, true))
+        return;
+    int saved_errno = errno;
     for (int function = 0; function < REAL_COUNT; function++)
         if (!real_addresses[function])
             look_up((enum real_function)function);
@@ -91,11 +101,14 @@ void real_prepare(void)
     errno = saved_errno;
 }
 
+/* Only this one: the caller may be an allocator that is setting itself up, and a look-up that fails calls
+ * malloc. */
 void *real_look_up(enum real_function function)
 {
-    real_prepare();
-    if (!real_addresses[function]) /* dlsym has led back here, through the program's malloc */
-        look_up(function);
+    int saved_errno = errno;
+    begin();
+    look_up(function);
+    errno = saved_errno;
     return real_addresses[function];
 }
 

@@ -22,10 +22,9 @@ enum real_function { BLOCKING_CALLS(REAL_INDEX) REAL_FUNCTIONS(REAL_INDEX) REAL_
 
 extern void *real_addresses[REAL_COUNT];
 
-/* Other libraries' constructors reach our interposers before ours has run, so each of them may have to do it.
- */
 void real_prepare(void);
-/* A function that this libc lacks is one that fails with ENOSYS. */
+/* For the calls of other libraries' constructors, which run before ours. A function that this libc lacks is
+ * one that fails with ENOSYS. */
 void *real_look_up(enum real_function function);
 
 bool real_is_present(enum real_function function);

@@ -49,15 +49,16 @@ static size_t signal_frame_size(void)
 
 EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 {
+    __typeof__(&sigaltstack) real = REAL(sigaltstack);
     if (library.sandboxed)
-        return REAL(sigaltstack)(wanted, old);
+        return real(wanted, old);
     struct thread *thread = library_is_unready_child() ? NULL : thread_self;
     bool enables = wanted && !(wanted->ss_flags & SS_DISABLE);
     if (enables && wanted->ss_size < ROOMY_SIZE)
         actions_note_small_alternate_stack();
     stack_t given = wanted ? *wanted : (stack_t){0}, before;
     signal_mask mask = mask_block_all();
-    int result = REAL(sigaltstack)(wanted ? &given : NULL, &before);
+    int result = real(wanted ? &given : NULL, &before);
     if (result == 0 && is_ours(thread_self, &before))
         before = thread_self->hidden_alternate.ss_size ? thread_self->hidden_alternate
                                                        : (stack_t){.ss_flags = SS_DISABLE};

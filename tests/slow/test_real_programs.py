@@ -23,14 +23,14 @@ DEBIAN_PYTHON = "/usr/bin/python3"
 
 
 class WholeStacks(support.TestCase):
-    def check(self, command, least_whole=99):
+    def check(self, command, least_whole=99, tolerance=0.05):
         process = self.start([PROF, "-u", 4000, "-o", "out.folded", "-o", "out.txt", *command])
         self.finish(process)
         stacks, report = Stacks.read(self.folder / "out.folded"), (self.folder / "out.txt").read_text()
         self.assertGreaterEqual(stacks.whole_share(), least_whole, stacks)
         times = re.findall(r"([\d.]+) (ms|s) (?:user|system)", report)[:2]
         charged_ms = sum(float(value) * (1000 if unit == "s" else 1) for value, unit in times)
-        self.assertAlmostEqual(stacks.total * 4, charged_ms, delta=charged_ms * 0.05, msg=report)
+        self.assertAlmostEqual(stacks.total * 4, charged_ms, delta=charged_ms * tolerance, msg=report)
         return stacks
 
     def test_sqlite3(self):
@@ -53,7 +53,8 @@ class WholeStacks(support.TestCase):
         self.check(["node", "-e", NODE], least_whole=97)
 
     def test_make_on_this_project(self):
-        stacks = self.check(["make", "-s", "-j2", "-C", support.ROOT, f"BUILD={self.folder}/build", "CFLAGS=-O0"], 95)
+        command = ["make", "-s", "-j2", "-C", support.ROOT, f"BUILD={self.folder}/build", "CFLAGS=-O0"]
+        stacks = self.check(command, 95, tolerance=0.15)  # no sample sees the kernel tear a process down
         self.assertTrue((self.folder / "build/prof").exists())
         self.assertGreater(stacks.total, 500)
 
