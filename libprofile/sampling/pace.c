@@ -4,7 +4,7 @@
 #include "libprofile/threads/thread.h"
 #include "shared/base/hash.h"
 
-enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7 };
+enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7, WHOLE_STEP = 1024 };
 #define LONGEST_CLOCK_READ_NS                                                                         \
     (10 * NS_PER_US)                      /* reading it can make the scheduler notice that time is up \
                                            */
@@ -98,18 +98,19 @@ static uint64_t period_of(const struct pace *pace)
     return library.interval_ns * pace->stride;
 }
 
-/* Work that repeats in step with the interval would always be caught at the same place. So a block of steps
- * is 3 to 12% long and the next as much short, which sweeps the phase and keeps the mean. */
-static void choose_step(struct pace *pace)
+/* Work that repeats in step with the interval would always be caught at the same place. So each block of
+ * samples drifts to a random offset from the plain beat, half a step to a step and a half, ahead and behind
+ * in turn. That sweeps every phase evenly, and keeps the mean. */
+static void choose_step(struct pace *pace, bool drifts)
 {
     uint64_t period_ns = period_of(pace);
-    if (!library.fine && period_ns < 2 * library.tick_ns)
-        pace->skew_ns = 0; /* every tick is a sample, or nearly */
-    else if (pace->skew_ns > 0 && (uint64_t)pace->skew_ns < period_ns / 4)
-        pace->skew_ns = -pace->skew_ns;
-    else
-        pace->skew_ns = (int64_t)(period_ns * (30 + random_below(pace, 90)) / 1000);
-    pace->step_ns = period_ns + (uint64_t)pace->skew_ns;
+    int32_t offset = 0;
+    /* On a CPU timer at the tick, every tick is a sample, or nearly. */
+    if (drifts && (library.fine || period_ns >= 2 * library.tick_ns))
+        offset = (int32_t)(WHOLE_STEP / 2 + random_below(pace, WHOLE_STEP)) * (pace->offset > 0 ? -1 : 1);
+    pace->step_ns =
+        period_ns + (uint64_t)((int64_t)period_ns * (offset - pace->offset) / (WHOLE_STEP * BLOCK_SAMPLES));
+    pace->offset = offset;
     pace->block_count = 0;
     pace->block_cost_ns = 0;
     pace->least_latency_ns = UINT32_MAX;
@@ -129,11 +130,8 @@ void pace_start(struct thread *thread)
     pace->running = true;
     pace->random = hash_pair(now_ns, (uint64_t)thread->tid);
     pace->stride = library.fine ? stride_for(0) : 1;
-    pace->skew_ns = 0;
-    choose_step(pace);
-    /* A short thread would get only long steps, so its first block is plain. */
-    pace->step_ns = period_of(pace);
-    pace->skew_ns = 0;
+    pace->offset = 0;
+    choose_step(pace, false); /* or a short thread would get only long steps */
     /* The CPU time that a new thread has used is owed as much as any. */
     bool is_new =
         library.clock != CLOCK_KIND_WALL && thread->tid != library.pid && library.all_threads_started;
@@ -220,7 +218,7 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
         recording_count(&library.recording, COUNTER_COST_NS, pace->block_cost_ns);
         if (library.fine)
             adjust_stride(pace);
-        choose_step(pace);
+        choose_step(pace, true);
         in_step = false;
     }
     if (!in_step)

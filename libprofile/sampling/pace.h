@@ -29,7 +29,7 @@ struct pace {
     uint64_t idle_clock_ns;
     /* The step changes after each block of samples. */
     uint32_t block_count;
-    int64_t skew_ns;
+    int32_t offset; /* from the plain beat, at the end of this block */
     uint64_t block_cost_ns, least_latency_ns;
     uint64_t random;
 };

@@ -75,6 +75,8 @@ static inline int change(mask_function *real, int how, const sigset_t *set, sigs
     }
     /* Most calls either block both or neither, and then the flag stays as it is, at false. */
     bool plain = !masks_hidden.spare_differs && ((asked & SPARE) != 0) == ((asked & NEIGHBOUR) != 0);
+    if (!old && plain && !hidden_faults)
+        return real(how, set, NULL);
     if (!old && !plain)
         old = &before;
     int result = real(how, set, old);
