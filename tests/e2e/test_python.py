@@ -107,10 +107,11 @@ class Outside(python_support.Outside, Case):
         stacks = self.folded(*self.sampler, *FAST, "sh", "-c", f"sleep 0.05; exec {host} {LIBPYTHON}")
         self.assert_at_least(stacks, "embedded (<string>)", 70)
 
+    @support.alone  # on a core that it shares with the script, the sampler sees little of it
     def test_code_that_is_freed_hardly_ever_lends_its_name(self):
         stacks = self.scene("churn", "-u", 10)
         self.assertLess(stacks.percent(python_support.is_misnamed), 0.5, stacks)
-        self.assert_at_least(stacks, "churn (*;f1????? (*", 25)
+        self.assertGreater(sum(stacks.holds(frames, "churn (*;f1????? (*") for frames, _ in stacks.rows), 5, stacks)
 
     def test_dump(self):
         done = self.prof("--pid", self.busy().pid, "--dump")
