@@ -55,6 +55,8 @@ static struct recording_plan plan_within(uint64_t limit)
 static int create_in(void *context, const char *folder)
 {
     struct creation *creation = context;
+    if (library.mode == MODE_BY_HAND && by_hand_is_root())
+        scratch_sweep(folder); /* of what processes that had dropped their privileges could not remove */
     uint64_t limit = sys_limit(RLIMIT_FSIZE); /* going past it raises a signal */
     creation->plan = plan_within(limit);
     size_t size = recording_size(&creation->plan);

@@ -9,6 +9,7 @@ enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7, WHOLE_STEP = 1024 };
     (10 * NS_PER_US)                      /* reading it can make the scheduler notice that time is up \
                                            */
 #define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
+#define LONGEST_HANDLER_NS (500 * NS_PER_US)
 #define SHORTEST_WAIT_NS (5 * NS_PER_US)
 #define WATCH_AFTER_NS (200 * NS_PER_US) /* more CPU time than a wake-up takes */
 
@@ -143,6 +144,8 @@ void pace_start(struct thread *thread)
 
 void pace_stop(struct thread *thread)
 {
+    if (thread->pace.running)
+        recording_count(&library.recording, COUNTER_COST_NS, thread->pace.block_cost_ns);
     delete_timers(&thread->pace);
     thread->pace.running = false;
 }
@@ -210,7 +213,7 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
     if (advance_ns && pace->stride > 1)
         library_count(COUNTER_BACKED_OFF);
     /* A handler that was preempted must not look like a costly one. */
-    pace->block_cost_ns += MIN_OF(end_ns - now_ns, 2 * pace->step_ns);
+    pace->block_cost_ns += MIN_OF(end_ns - now_ns, MIN_OF(2 * pace->step_ns, LONGEST_HANDLER_NS));
     if (in_step && now_ns >= pace->expiry_ns)
         pace->least_latency_ns = MIN_OF(pace->least_latency_ns, now_ns - pace->expiry_ns);
     pace->expiry_ns += pace->step_ns;

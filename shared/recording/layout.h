@@ -5,7 +5,8 @@
  * Records refer to each other by their offset in the recording; 0 is "none". A record is filled first and
  * then pushed on the front of its list, so whatever a list reaches is complete, whenever the writer died.
  * Weights only grow: a reader that wants a window remembers what it saw, and tells the writer nothing.
- * The layout is the same for 32-bit and 64-bit writers. */
+ * The layout is the same for 32-bit and 64-bit writers. A killed process leaves one behind, so a change to it
+ * needs a new version, and a reader for the old. */
 #pragma once
 
 #include "shared/base/atomic.h"

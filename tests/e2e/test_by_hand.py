@@ -81,6 +81,8 @@ class Preloaded(support.TestCase):
         self.by_hand([compile_program("cases/jailed.c")], env=outputs)
         self.assert_share(Stacks.read(self.folder / "private/out.folded"), "in_jail", 33)
         self.assertIn("in_worker", (self.folder / "private/out.html").read_text())
+        self.by_hand(["true"])
+        self.assertEqual(list(self.tmp.iterdir()), [], "the next run sweeps up")
 
 
 class Linked(support.TestCase):

@@ -90,7 +90,13 @@ class TextInput(profiles.TestCase):
 
 class Profrec(profiles.TestCase):
     def test_version_1_stays_readable(self):
-        fixture = bytes.fromhex((support.ROOT / "tests/fixtures/version1.profrec.hex").read_text())
+        self.check_version_1("version1.profrec.hex")
+
+    def test_version_1_of_a_killed_process_stays_readable(self):
+        self.check_version_1("version1-killed.profrec.hex")
+
+    def check_version_1(self, name):
+        fixture = bytes.fromhex((support.ROOT / "tests/fixtures" / name).read_text())
         self.assert_rows(self.report(fixture), "app --seed", "! 2 samples taken at a longer interval:",
                          "! A note.")
         lines = self.report(fixture, "-f", "stacks", "--lines", "--thread", "worker").splitlines()
