@@ -16,7 +16,7 @@
 enum {
     /* The period is shorter than the interval by this part of it, so that samples drift through work that
      * repeats in step with the interval. */
-    DRIFT = 283,
+    DRIFT = 43,
     MOST_LISTINGS = 8,
 };
 

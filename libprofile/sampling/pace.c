@@ -112,6 +112,11 @@ static void choose_step(struct pace *pace, bool drifts)
     pace->step_ns =
         period_ns + (uint64_t)((int64_t)period_ns * (offset - pace->offset) / (WHOLE_STEP * BLOCK_SAMPLES));
     pace->offset = offset;
+    pace->steps_left = BLOCK_SAMPLES;
+}
+
+static void start_measuring_cost(struct pace *pace)
+{
     pace->block_count = 0;
     pace->block_cost_ns = 0;
     pace->least_latency_ns = UINT32_MAX;
@@ -133,6 +138,7 @@ void pace_start(struct thread *thread)
     pace->stride = library.fine ? stride_for(0) : 1;
     pace->offset = 0;
     choose_step(pace, false); /* or a short thread would get only long steps */
+    start_measuring_cost(pace);
     /* The CPU time that a new thread has used is owed as much as any. */
     bool is_new =
         library.clock != CLOCK_KIND_WALL && thread->tid != library.pid && library.all_threads_started;
@@ -172,6 +178,9 @@ uint64_t pace_advance(struct thread *thread, uint64_t clock_ns)
         return 0;
     uint64_t period_ns = period_of(pace), late_ns = clock_ns - pace->due_ns;
     uint64_t missed_ns = late_ns < period_ns ? 0 : late_ns - late_ns % period_ns;
+    if (!pace->steps_left)
+        choose_step(pace, true);
+    pace->steps_left--;
     pace->due_ns += missed_ns + pace->step_ns;
     return missed_ns + period_ns;
 }
@@ -179,6 +188,7 @@ uint64_t pace_advance(struct thread *thread, uint64_t clock_ns)
 void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
 {
     struct pace *pace = &thread->pace;
+    pace->armed_step_ns = pace->step_ns;
     if (!library.fine) {
         /* A time that has passed would fire at once, here, and not on a tick in the program's own code. */
         set_timer(pace->cpu_timer, 0, MAX_OF(pace->due_ns, clock_ns + 1) - clock_ns, pace->step_ns);
@@ -209,7 +219,7 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
 {
     struct pace *pace = &thread->pace;
     uint64_t end_ns = sys_now_ns();
-    bool in_step = advance_ns == pace->step_ns && !pace->parked;
+    bool in_step = advance_ns == pace->step_ns && pace->armed_step_ns == pace->step_ns && !pace->parked;
     if (advance_ns && pace->stride > 1)
         library_count(COUNTER_BACKED_OFF);
     /* A handler that was preempted must not look like a costly one. */
@@ -219,10 +229,14 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
     pace->expiry_ns += pace->step_ns;
     if (++pace->block_count == BLOCK_SAMPLES) {
         recording_count(&library.recording, COUNTER_COST_NS, pace->block_cost_ns);
+        uint32_t stride = pace->stride;
         if (library.fine)
             adjust_stride(pace);
-        choose_step(pace, true);
-        in_step = false;
+        if (pace->stride != stride) {
+            choose_step(pace, true);
+            in_step = false;
+        }
+        start_measuring_cost(pace);
     }
     if (!in_step)
         pace_arm(thread, clock_ns, now_ns);

@@ -27,9 +27,12 @@ struct pace {
     uint64_t cpu_lag_ns;
     uint32_t idle_wakes;
     uint64_t idle_clock_ns;
-    /* The step changes after each block of samples. */
-    uint32_t block_count;
+    /* The step changes after each block of points. */
+    uint32_t steps_left;
     int32_t offset; /* from the plain beat, at the end of this block */
+    uint64_t armed_step_ns;
+    /* The stride is reconsidered after each block of signals. */
+    uint32_t block_count;
     uint64_t block_cost_ns, least_latency_ns;
     uint64_t random;
 };

@@ -112,19 +112,20 @@ static void filter_then_exec(void)
     exit(1);
 }
 
-/* SIGUSR1 between the program's own processes. */
+/* SIGUSR1 between the program's own processes, each of which lives until the other has handled it. */
 static void signalling_kin(void)
 {
     signal(SIGUSR1, count);
-    pid_t child = fork();
-    if (child == 0) {
-        while (!signals)
+    pid_t child = fork(), other = child ? child : getppid();
+    for (int turn = 1; turn <= 2; turn++) {
+        CHECK(!child || kill(other, SIGUSR1) == 0);
+        while (signals < (child ? 1 : turn))
             usleep(1000);
-        _exit(kill(getppid(), SIGUSR1));
+        CHECK(child || turn == 2 || kill(other, SIGUSR1) == 0);
     }
-    CHECK(kill(child, SIGUSR1) == 0);
+    if (!child)
+        _exit(0);
     reap();
-    CHECK(signals == 1);
 }
 
 /* Says "ready", and gets one SIGTERM. */
