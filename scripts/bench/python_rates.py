@@ -3,12 +3,14 @@
 those of `python -m profiling.sampling`, and how much profiling from inside at 1 kHz slows the script.
 
 It needs two idle cores, micromamba for the interpreter, and the right to read a sibling process. Runs
-alternate, and the best of each kind counts, since other load only ever slows one down.
+alternate, and the best rate of each kind counts, since other load only ever slows one down. The slowdown is small
+beside the noise, so it is the median of many pairs of runs.
 """
 
 import argparse
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -72,8 +74,9 @@ def main() -> None:
         rival = max(rate for name, rate in rates.items() if name.startswith("profiling"))
         for name, rate in rates.items():
             print(f"{name:28} {rate:9,.0f} samples a second  {rate / rival:4.1f} times")
-        speeds = best([script_speeds(python, options.seconds, scratch) for _ in range(2 * options.runs)])
-    print(f"from inside at 1 kHz, the script is {100 * (speeds['alone'] / speeds['inside'] - 1):.1f}% slower")
+        pairs = [script_speeds(python, options.seconds, scratch) for _ in range(8 * options.runs)]
+    low, middle, high = statistics.quantiles(100 * (pair["alone"] / pair["inside"] - 1) for pair in pairs)
+    print(f"from inside at 1 kHz, the script is {middle:.1f}% slower (quartiles {low:.1f} and {high:.1f})")
 
 
 if __name__ == "__main__":
