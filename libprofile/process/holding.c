@@ -22,12 +22,6 @@ static void hold_by_hand(void *unused)
         ATOMIC_STORE(&modules_changed, true);
 }
 
-static void save_maps(void *unused)
-{
-    (void)unused;
-    recording_file_save_maps();
-}
-
 void holding_catch_up(bool urgent)
 {
     ATOMIC_STORE(&modules_changed, false);
@@ -35,8 +29,7 @@ void holding_catch_up(bool urgent)
         call_with_descriptors(hold_by_hand, NULL);
         return;
     }
-    if (library.control->wants_maps)
-        call_with_descriptors(save_maps, NULL);
+    recording_file_save_maps_for_launcher();
     if (urgent)
         launcher_wait_for_look();
     else

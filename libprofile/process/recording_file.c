@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "libprofile/core/call.h"
 #include "libprofile/process/launcher.h"
 #include "libprofile/reporting/by_hand.h"
 #include "libprofile/threads/thread.h"
@@ -171,6 +172,18 @@ void recording_file_save_maps(void)
     if (arena_read_file(&arena, "/proc/thread-self/maps", LONGEST_MAPS, &text, &size) == 0 && size)
         recording_set_maps(&library.recording, library.process, text);
     arena_free(&arena);
+}
+
+static void save_maps(void *unused)
+{
+    (void)unused;
+    recording_file_save_maps();
+}
+
+void recording_file_save_maps_for_launcher(void)
+{
+    if (library.control && library.control->wants_maps)
+        call_with_descriptors(save_maps, NULL);
 }
 
 static void let_sample_finish(struct thread *thread)

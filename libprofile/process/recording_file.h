@@ -17,5 +17,7 @@ void recording_file_remove(void);
 
 /* Copies /proc/self/maps into it, if an output wants that. */
 void recording_file_save_maps(void);
+/* The same if a launcher wants it, for a caller that is not free to open descriptors. */
+void recording_file_save_maps_for_launcher(void);
 /* Gives back address space, since the process may use only `limit` bytes in all. It needs no descriptor. */
 void recording_file_fit_limit(uint64_t limit);

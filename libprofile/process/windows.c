@@ -88,12 +88,6 @@ static void mark_end(enum ending_kind ending, int code)
     ATOMIC_STORE(&header->end_ns, ending == ENDING_UNKNOWN ? 0 : sys_now_ns());
 }
 
-static void save_maps(void *unused)
-{
-    (void)unused;
-    recording_file_save_maps();
-}
-
 static void settle_threads(void)
 {
     threads_discover();
@@ -115,8 +109,7 @@ static void end_sampling(void *argument)
     const struct ending *ending = argument;
     settle_threads();
     windows_stop_sampling();
-    if (library.control && library.control->wants_maps)
-        call_with_descriptors(save_maps, NULL);
+    recording_file_save_maps_for_launcher();
     mark_end(ending->kind, ending->code);
 }
 
