@@ -102,7 +102,7 @@ void by_hand_open(unsigned windows_before)
     state.delayed = library.start_ns > now_ns;
     if (state.delayed || every_ns) {
         shield_must_pause = shield_minds_transfers = shield_has_schedule = true;
-        if (!pace_schedule(state.delayed ? library.start_ns - now_ns : every_ns, every_ns))
+        if (!timers_schedule(state.delayed ? library.start_ns - now_ns : every_ns, every_ns))
             say("cannot make a timer for PROF_EVERY or PROF_DELAY");
     }
 }

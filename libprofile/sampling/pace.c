@@ -1,13 +1,12 @@
 #include "libprofile/sampling/pace.h"
 
-#include "libprofile/signals/actions.h"
 #include "libprofile/threads/thread.h"
 #include "shared/base/hash.h"
 
-enum { BLOCK_SAMPLES = 16, TRUSTED_SIGNALS = 7, WHOLE_STEP = 1024 };
-#define LONGEST_CLOCK_READ_NS                                                                         \
-    (10 * NS_PER_US)                      /* reading it can make the scheduler notice that time is up \
-                                           */
+enum { BLOCK_SAMPLES = 16, WHOLE_STEP = 1024 };
+enum { TRUSTED_SIGNALS = 7, STEADY_BEFORE_TURNS = 12 };
+/* Reading the clock can make the scheduler notice that the thread's time is up. */
+#define LONGEST_CLOCK_READ_NS (10 * NS_PER_US)
 #define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
 #define LONGEST_HANDLER_NS (500 * NS_PER_US)
 #define SHORTEST_WAIT_NS (5 * NS_PER_US)
@@ -33,7 +32,7 @@ uint64_t pace_cpu_at_signal_ns(struct thread *thread, uint64_t *now_ns, bool was
     struct pace *pace = &thread->pace;
     /* A thread that has kept its CPU lately, and gets its signal on time, has most likely kept it since. If
      * not, the next reading finds the samples ahead of the clock, and they wait for it. */
-    if (pace->trusted_signals && was_running && *now_ns - pace->expiry_ns < pace->step_ns / 4) {
+    if (pace->trusted_signals && was_running && *now_ns - pace->timers.next.expiry_ns < pace->step_ns / 4) {
         pace->trusted_signals--;
         return *now_ns - pace->cpu_lag_ns;
     }
@@ -52,38 +51,10 @@ uint64_t pace_clock_ns(const struct thread *thread, uint64_t now_ns)
     return library.clock == CLOCK_KIND_WALL ? now_ns : pace_cpu_ns(thread);
 }
 
-static int create_timer(clockid_t clock, int signal, int tid, int tag)
-{
-    struct sigevent event = {.sigev_notify = tid ? SIGEV_THREAD_ID : SIGEV_SIGNAL,
-                             .sigev_signo = signal,
-                             .sigev_value.sival_int = tag};
-    event._sigev_un._tid = tid;
-    int timer = -1;
-    return SYS(timer_create, clock, &event, &timer) == 0 ? timer : -1;
-}
-
-static void set_timer(int timer, int flags, uint64_t first_ns, uint64_t every_ns)
-{
-    struct itimerspec times = {sys_timespec(every_ns), sys_timespec(first_ns)};
-    if (timer >= 0)
-        SYS(timer_settime, timer, flags, &times, NULL);
-}
-
-static void delete_timers(struct pace *pace)
-{
-    if (pace->cpu_timer >= 0)
-        SYS(timer_delete, pace->cpu_timer);
-    if (pace->fine_timer >= 0)
-        SYS(timer_delete, pace->fine_timer);
-    pace->cpu_timer = pace->fine_timer = -1;
-    pace->parked = false;
-}
-
 static int create_sample_timer(struct thread *thread, clockid_t clock)
 {
-    int timer =
-        thread->excluded ? -1 : create_timer(clock, actions_sampling_signal, thread->tid, PACE_TAG_SAMPLE);
-    if (timer < 0)
+    int timer = thread->excluded ? TIMERS_NONE : timers_create(clock, thread->tid);
+    if (timer == TIMERS_NONE)
         thread_count_unsampled(thread);
     return timer;
 }
@@ -152,21 +123,21 @@ void pace_stop(struct thread *thread)
 {
     if (thread->pace.running)
         recording_count(&library.recording, COUNTER_COST_NS, thread->pace.block_cost_ns);
-    delete_timers(&thread->pace);
+    timers_delete(&thread->pace.timers);
     thread->pace.running = false;
 }
 
 void pace_renew(struct thread *thread)
 {
     struct pace *pace = &thread->pace;
-    delete_timers(pace);
+    timers_delete(&pace->timers);
     if (!pace->running)
         return;
     uint64_t now_ns = sys_now_ns();
     if (!library.fine)
-        pace->cpu_timer = create_sample_timer(thread, cpu_clock(thread));
+        pace->timers.cpu = create_sample_timer(thread, cpu_clock(thread));
     else
-        pace->fine_timer = create_sample_timer(thread, CLOCK_MONOTONIC);
+        pace->timers.next.id = create_sample_timer(thread, CLOCK_MONOTONIC);
     if (!thread->wait.paused)
         pace_arm(thread, pace_clock_ns(thread, now_ns), now_ns);
 }
@@ -178,29 +149,42 @@ uint64_t pace_advance(struct thread *thread, uint64_t clock_ns)
         return 0;
     uint64_t period_ns = period_of(pace), late_ns = clock_ns - pace->due_ns;
     uint64_t missed_ns = late_ns < period_ns ? 0 : late_ns - late_ns % period_ns;
-    if (!pace->steps_left)
-        choose_step(pace, true);
-    pace->steps_left--;
     pace->due_ns += missed_ns + pace->step_ns;
+    if (--pace->steps_left == 0)
+        choose_step(pace, true);
     return missed_ns + period_ns;
+}
+
+/* When the next point comes on CLOCK_MONOTONIC, if the thread keeps its CPU. */
+static uint64_t expected_ns(const struct pace *pace, uint64_t clock_ns, uint64_t now_ns)
+{
+    return now_ns + MAX_OF(pace->due_ns, clock_ns + SHORTEST_WAIT_NS) - clock_ns;
 }
 
 void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
 {
     struct pace *pace = &thread->pace;
     pace->armed_step_ns = pace->step_ns;
-    if (!library.fine) {
-        /* A time that has passed would fire at once, here, and not on a tick in the program's own code. */
-        set_timer(pace->cpu_timer, 0, MAX_OF(pace->due_ns, clock_ns + 1) - clock_ns, pace->step_ns);
-        return;
+    pace->steady_signals = pace->trusted_signals = 0;
+    if (library.fine)
+        timers_aim_fine(&pace->timers, expected_ns(pace, clock_ns, now_ns), pace->step_ns);
+    else /* a time that has passed would fire at once, here, and not on a tick in the program's own code */
+        timers_aim_cpu(&pace->timers, MAX_OF(pace->due_ns, clock_ns + 1) - clock_ns, pace->step_ns);
+}
+
+/* The next signal needs no help. Where two timers take turns, the one after can be aimed at little cost. */
+static void keep_fine_beat(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
+{
+    struct pace *pace = &thread->pace;
+    struct timers *timers = &pace->timers;
+    timers_pass(timers);
+    if (pace->steady_signals < STEADY_BEFORE_TURNS) {
+        if (++pace->steady_signals == STEADY_BEFORE_TURNS && timers->later.id == TIMERS_NONE)
+            timers->later.id = timers_create(CLOCK_MONOTONIC, thread->tid);
+    } else if (timers->later.id != TIMERS_NONE) {
+        timers_take_turns(timers, expected_ns(pace, clock_ns, now_ns) + pace->step_ns, pace->step_ns);
+        pace->armed_step_ns = pace->step_ns;
     }
-    if (pace->parked)
-        set_timer(pace->cpu_timer, 0, 0, 0);
-    pace->parked = false;
-    pace->trusted_signals = 0;
-    uint64_t wait_ns = MAX_OF(pace->due_ns, clock_ns + SHORTEST_WAIT_NS) - clock_ns;
-    pace->expiry_ns = now_ns + wait_ns;
-    set_timer(pace->fine_timer, TIMER_ABSTIME, pace->expiry_ns, pace->step_ns);
 }
 
 /* Samples may take at most about half of the thread's time. The way into a handler is measured, and the way
@@ -215,53 +199,41 @@ static void adjust_stride(struct pace *pace)
         pace->stride = stride_for(MAX_OF(cost_ns * 2, period_ns / 2));
 }
 
+static void end_block(struct pace *pace)
+{
+    recording_count(&library.recording, COUNTER_COST_NS, pace->block_cost_ns);
+    uint32_t stride = pace->stride;
+    if (library.fine)
+        adjust_stride(pace);
+    if (pace->stride != stride)
+        choose_step(pace, true);
+    start_measuring_cost(pace);
+}
+
 void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns, uint64_t advance_ns)
 {
     struct pace *pace = &thread->pace;
-    uint64_t end_ns = sys_now_ns();
-    bool in_step = advance_ns == pace->step_ns && pace->armed_step_ns == pace->step_ns && !pace->parked;
+    uint64_t latency_ns = now_ns - pace->timers.next.expiry_ns;
+    bool on_time = !library.fine || (!pace->timers.watching && latency_ns < pace->armed_step_ns);
     if (advance_ns && pace->stride > 1)
         library_count(COUNTER_BACKED_OFF);
-    /* A handler that was preempted must not look like a costly one. */
-    pace->block_cost_ns += MIN_OF(end_ns - now_ns, MIN_OF(2 * pace->step_ns, LONGEST_HANDLER_NS));
-    if (in_step && now_ns >= pace->expiry_ns)
-        pace->least_latency_ns = MIN_OF(pace->least_latency_ns, now_ns - pace->expiry_ns);
-    pace->expiry_ns += pace->step_ns;
-    if (++pace->block_count == BLOCK_SAMPLES) {
-        recording_count(&library.recording, COUNTER_COST_NS, pace->block_cost_ns);
-        uint32_t stride = pace->stride;
-        if (library.fine)
-            adjust_stride(pace);
-        if (pace->stride != stride) {
-            choose_step(pace, true);
-            in_step = false;
-        }
-        start_measuring_cost(pace);
-    }
-    if (!in_step)
+    if (!on_time || advance_ns != pace->armed_step_ns) {
         pace_arm(thread, clock_ns, now_ns);
-}
-
-void pace_pause(struct thread *thread)
-{
-    set_timer(thread->pace.fine_timer, 0, 0, 0);
+    } else if (library.fine) {
+        pace->least_latency_ns = MIN_OF(pace->least_latency_ns, latency_ns);
+        keep_fine_beat(thread, clock_ns, now_ns);
+    }
+    /* A handler that was preempted must not look like a costly one. */
+    pace->block_cost_ns += MIN_OF(sys_now_ns() - now_ns, MIN_OF(2 * pace->step_ns, LONGEST_HANDLER_NS));
+    if (++pace->block_count == BLOCK_SAMPLES)
+        end_block(pace);
 }
 
 void pace_park(struct thread *thread, uint64_t cpu_ns, uint64_t recheck_ns)
 {
     struct pace *pace = &thread->pace;
-    if (pace->cpu_timer < 0)
-        pace->cpu_timer = create_sample_timer(thread, cpu_clock(thread));
-    pace->parked = true;
+    if (pace->timers.cpu == TIMERS_NONE)
+        pace->timers.cpu = create_sample_timer(thread, cpu_clock(thread));
     pace->trusted_signals = 0;
-    pace->expiry_ns = 0;
-    set_timer(pace->cpu_timer, TIMER_ABSTIME, cpu_ns + WATCH_AFTER_NS, library.tick_ns);
-    set_timer(pace->fine_timer, 0, recheck_ns, recheck_ns);
-}
-
-bool pace_schedule(uint64_t first_ns, uint64_t every_ns)
-{
-    int timer = create_timer(CLOCK_MONOTONIC, actions_spare_signal, 0, PACE_TAG_SCHEDULE);
-    set_timer(timer, 0, first_ns, every_ns);
-    return timer >= 0;
+    timers_watch(&pace->timers, cpu_ns + WATCH_AFTER_NS, recheck_ns);
 }

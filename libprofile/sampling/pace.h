@@ -1,27 +1,21 @@
-/* When a thread's samples fall due, and the timers that bring them.
+/* When a thread's samples fall due.
  *
  * Samples are due at points on the thread's clock (its CPU time, or real time) about an interval apart, the
  * first at random. A timer is only a reminder to look at that clock: whoever looks charges one interval for
- * each point that has passed, so a signal that is early, late, doubled or lost changes no total.
- *
- * A timer on the thread's CPU clock fires only on the kernel's tick and never wakes a sleeper. It serves CPU
- * time at the tick or slower. Real time and faster rates need a *fine* timer on CLOCK_MONOTONIC; the CPU
- * timer then only watches for a sleeping thread to run again. */
+ * each point that has passed, so a signal that is early, late, doubled or lost changes no total. */
 #pragma once
 
-#include <signal.h>
-
-#include "shared/base/macros.h"
+#include "libprofile/sampling/timers.h"
 
 struct thread;
 
 struct pace {
-    int cpu_timer, fine_timer; /* the kernel's ids, or -1 */
+    struct timers timers;
     bool running;
-    bool parked; /* the CPU timer is watching */
     uint64_t due_ns;
-    uint64_t step_ns;         /* from this point to the next */
-    uint64_t expiry_ns;       /* of the fine timer, on CLOCK_MONOTONIC */
+    uint64_t step_ns;         /* from that point to the next */
+    uint64_t armed_step_ns;   /* what the timers take it to be */
+    uint32_t steady_signals;  /* in a row, that found the clock where the timers expected it */
     uint32_t stride;          /* intervals to a sample: above 1 when the machine cannot keep up */
     uint32_t trusted_signals; /* for so many more, the CPU clock is taken to be that far behind real time */
     uint64_t cpu_lag_ns;
@@ -30,26 +24,11 @@ struct pace {
     /* The step changes after each block of points. */
     uint32_t steps_left;
     int32_t offset; /* from the plain beat, at the end of this block */
-    uint64_t armed_step_ns;
     /* The stride is reconsidered after each block of signals. */
     uint32_t block_count;
     uint64_t block_cost_ns, least_latency_ns;
     uint64_t random;
 };
-
-#define PACE_STOPPED                      \
-    {                                     \
-        .cpu_timer = -1, .fine_timer = -1 \
-    }
-
-/* What our timers put in si_value, to be told from the program's. */
-enum { PACE_TAG_SAMPLE = 0x70726F31, PACE_TAG_SCHEDULE };
-
-static inline bool pace_is_our_signal(const siginfo_t *info)
-{
-    return info->si_code == SI_TIMER &&
-           (info->si_value.sival_int == PACE_TAG_SAMPLE || info->si_value.sival_int == PACE_TAG_SCHEDULE);
-}
 
 /* All of these need the thread's lock, or a thread that nobody else can reach yet. */
 
@@ -71,11 +50,6 @@ void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns);
 /* After a signal that came at `now_ns` and moved the due time on by `advance_ns`: keeps the timer in step
  * with the clock. */
 void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns, uint64_t advance_ns);
-/* Silences the fine timer until pace_arm. */
-void pace_pause(struct thread *thread);
 /* For a thread asleep in a call of which we know nothing: the next signal comes when it runs again, or after
  * `recheck_ns` unless that is 0. */
 void pace_park(struct thread *thread, uint64_t cpu_ns, uint64_t recheck_ns);
-
-/* A timer for the whole process, for --every and --delay by hand. Returns whether it could be made. */
-bool pace_schedule(uint64_t first_ns, uint64_t every_ns);

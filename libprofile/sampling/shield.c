@@ -35,7 +35,7 @@ static void clear_shield(struct thread_wait *wait)
 
 void shield_settle(struct thread *thread, uint64_t now_ns)
 {
-    bool needs_arming = thread->wait.paused || now_ns >= thread->pace.expiry_ns;
+    bool needs_arming = thread->wait.paused || now_ns >= thread->pace.timers.next.expiry_ns;
     end_real_time_call(thread, now_ns);
     clear_shield(&thread->wait);
     if (needs_arming && thread->pace.running)
@@ -54,7 +54,7 @@ static void raise_on_work_stack(void *argument)
     wait->masked = work->masked;
     wait->paused = !work->masked;
     if (wait->paused)
-        pace_pause(thread);
+        timers_pause(&thread->pace.timers);
     if (library.clock == CLOCK_KIND_WALL && thread->pace.running) {
         uint64_t now_ns = sys_now_ns(), cpu_ns = pace_cpu_ns(thread);
         uint64_t earlier_ns = charge_end_wait(thread, now_ns, cpu_ns);
@@ -129,7 +129,8 @@ void shield_lower(struct shield shield)
     work.thread = thread;
     work.now_ns = sys_now_ns();
     signal_mask ours = shield.masked ? MASK_OF(actions_spare_signal) : 0;
-    if (thread->wait.masked && library.clock != CLOCK_KIND_WALL && work.now_ns < thread->pace.expiry_ns) {
+    if (thread->wait.masked && library.clock != CLOCK_KIND_WALL &&
+        work.now_ns < thread->pace.timers.next.expiry_ns) {
         clear_shield(&thread->wait);
         SYS(rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
         return;

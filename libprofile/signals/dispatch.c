@@ -117,11 +117,11 @@ static __attribute__((noinline)) void pass_to_program(int signal, siginfo_t *inf
 
 void dispatch_signal(int signal, siginfo_t *info, void *context)
 {
-    if (UNLIKELY(!pace_is_our_signal(info))) {
+    if (UNLIKELY(!timers_sent(info))) {
         pass_to_program(signal, info, context);
         return;
     }
-    if (info->si_value.sival_int == PACE_TAG_SAMPLE)
+    if (info->si_value.sival_int == TIMERS_TAG_SAMPLE)
         handler_take_sample(context);
     else
         windows_keep_schedule();
@@ -130,8 +130,8 @@ void dispatch_signal(int signal, siginfo_t *info, void *context)
 
 bool dispatch_waited_signal(const siginfo_t *info)
 {
-    bool ours = pace_is_our_signal(info);
-    if (ours && info->si_value.sival_int == PACE_TAG_SCHEDULE)
+    bool ours = timers_sent(info);
+    if (ours && info->si_value.sival_int == TIMERS_TAG_SCHEDULE)
         windows_keep_schedule();
     else if (info->si_signo == actions_dump_signal && asks_for_report(info))
         windows_close();

@@ -36,7 +36,7 @@ struct thread *thread_allocate(void)
     threads.unused = thread->next;
     *thread = (struct thread){.wait.record = thread->wait.record,
                               .exec_scratch_used = thread->exec_scratch_used,
-                              .pace = PACE_STOPPED};
+                              .pace.timers = TIMERS_UNMADE};
     return thread;
 }
 
@@ -94,7 +94,7 @@ void threads_reset_after_fork(void)
     if (!thread)
         return;
     thread->lock = (struct lock){0};
-    thread->pace = (struct pace)PACE_STOPPED; /* timers are not inherited */
+    thread->pace = (struct pace){.timers = TIMERS_UNMADE}; /* timers are not inherited */
     thread->wait = (struct thread_wait){0};
     thread->record = thread->samples = 0;
     thread->python_state = 0;
