@@ -1,6 +1,6 @@
 #include "shared/base/cursor.h"
 
-static uint64_t take_leb(struct cursor *cursor, bool is_signed)
+uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -14,16 +14,6 @@ static uint64_t take_leb(struct cursor *cursor, bool is_signed)
     }
     cursor_fail(cursor);
     return 0;
-}
-
-uint64_t cursor_uleb(struct cursor *cursor)
-{
-    return take_leb(cursor, false);
-}
-
-int64_t cursor_sleb(struct cursor *cursor)
-{
-    return (int64_t)take_leb(cursor, true);
 }
 
 const char *cursor_string(struct cursor *cursor)

@@ -100,7 +100,18 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return cursor_number(cursor, 8);
 }
 
-uint64_t cursor_uleb(struct cursor *cursor);
-int64_t cursor_sleb(struct cursor *cursor);
+/* LEB128, of any length. */
+uint64_t cursor_leb(struct cursor *cursor, bool is_signed);
+
+static inline uint64_t cursor_uleb(struct cursor *cursor)
+{
+    return LIKELY(cursor_left(cursor) && *cursor->at < 0x80) ? *cursor->at++ : cursor_leb(cursor, false);
+}
+
+static inline int64_t cursor_sleb(struct cursor *cursor)
+{
+    return (int64_t)cursor_leb(cursor, true);
+}
+
 /* A NUL-terminated string in place; "" on failure. */
 const char *cursor_string(struct cursor *cursor);

@@ -171,6 +171,11 @@ bool sys_make_writable(void *address)
     return SYS(futex, &nobody, FUTEX_WAKE_OP_PRIVATE, 0, 0, word, add_nothing) != -EFAULT;
 }
 
+bool sys_make_range_writable(void *start, size_t size)
+{
+    return SYS(madvise, start, size, SYS_POPULATE_WRITE) == 0;
+}
+
 static uint64_t to_ns(const struct timespec *time)
 {
     return (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec;

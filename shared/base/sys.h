@@ -50,6 +50,9 @@ bool sys_is_readable(uintptr_t address);
 /* Has the kernel back the page for writing, and changes no byte. False where a write would fault, as in
  * the mapping of a sparse file on a full disk. */
 bool sys_make_writable(void *address);
+/* The same for whole pages, from Linux 5.14 on; before that it is always false. */
+bool sys_make_range_writable(void *start, size_t size);
+enum { SYS_POPULATE_WRITE = 23 }; /* the advice that it gives madvise */
 
 /* 0 if there is no such clock. */
 uint64_t sys_clock_ns(clockid_t clock);

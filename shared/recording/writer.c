@@ -8,7 +8,8 @@
 #include "shared/base/text.h"
 
 /* Seeds that keep the index's kinds of key apart. */
-enum { KEY_CHUNK = 1, KEY_TALLY, KEY_LABEL, KEY_POOL };
+enum { KEY_LABEL = 1, KEY_POOL };
+enum { LARGEST_BATCH = 64 << 10, PREFETCHED_CHUNKS = 3 };
 
 /* Whole stacks stop this short of the end, which leaves room for the leaves of those that come later. */
 #define STACKS_END(recording) ((recording)->records_end - (recording)->records_end / 8)
@@ -19,14 +20,19 @@ size_t recording_size(const struct recording_plan *plan)
 }
 
 /* Makes sure of storage for a part of the file up to `end`, so that a full disk is a failure and no SIGBUS.
- */
-static bool back(struct recording *recording, uint32_t part, uint32_t *backed, uint32_t end)
+ * Pages cost far less in a batch, so a part that has grown large takes some ahead, short of `limit`. */
+static bool back(struct recording *recording, uint32_t part, uint32_t *backed, uint32_t end, uint32_t limit)
 {
     for (uint32_t have = ATOMIC_LOAD(backed); have < end;) {
-        if (!sys_make_writable(recording_at(recording, part + have)))
-            return false;
-        if (ATOMIC_REPLACE(backed, &have, have + SMALLEST_PAGE))
-            have += SMALLEST_PAGE;
+        void *start = recording_at(recording, part + have);
+        uint32_t size = MIN_OF(MIN_OF(have / 2, LARGEST_BATCH), limit - have) / SMALLEST_PAGE * SMALLEST_PAGE;
+        if (size <= SMALLEST_PAGE || !sys_make_range_writable(start, size)) {
+            size = SMALLEST_PAGE;
+            if (!sys_make_writable(start))
+                return false;
+        }
+        if (ATOMIC_REPLACE(backed, &have, have + size))
+            have += size;
     }
     return true;
 }
@@ -38,7 +44,7 @@ static uint32_t allocate_below(struct recording *recording, size_t size, uint32_
     uint32_t start = ATOMIC_LOAD(&header->used);
     do {
         if (start < sizeof *header || start % 8 || start > limit || size > limit - start ||
-            !back(recording, 0, &header->records_backed, start + (uint32_t)size))
+            !back(recording, 0, &header->records_backed, start + (uint32_t)size, limit))
             return 0;
     } while (!ATOMIC_REPLACE(&header->used, &start, start + (uint32_t)size));
     return start;
@@ -249,54 +255,62 @@ uint64_t recording_label_frame(struct recording *recording, enum function_kind k
     return offset ? recording_frame(RECORDING_NAMED, offset / 8) : 0;
 }
 
-/* Hashes `count` frames onto a key, from the outermost, which is the last, inwards. */
-static inline uint64_t hash_frames(uint64_t key, const uint64_t *frames, size_t count)
+/* The outer part of a stack. Its key is a sum with a term for each frame, so the CPU can work on several at
+ * once, and a chunk is as easily taken off as added. */
+struct prefix {
+    const uint64_t *outermost; /* the others lie below it */
+    size_t depth;
+    uint64_t key;
+};
+
+static inline uint64_t sum_terms(const struct prefix *prefix, size_t from, size_t to)
 {
-    while (count)
-        key = hash_add(key, frames[--count]);
-    return key;
+    uint64_t sum = 0;
+    for (size_t level = from; level < to; level++)
+        sum += hash_add((level + 1) * UINT64_C(0xD6E8FEB86659FD93), *(prefix->outermost - level));
+    return sum;
 }
 
-static uint32_t add_chunk(struct recording *recording, uint32_t parent, const uint64_t *frames, size_t count,
+static void drop_chunk(struct prefix *prefix)
+{
+    size_t depth = (prefix->depth - 1) / RECORDING_CHUNK_FRAMES * RECORDING_CHUNK_FRAMES;
+    prefix->key -= sum_terms(prefix, depth, prefix->depth);
+    prefix->depth = depth;
+}
+
+/* Records the next `count` frames, and makes them part of the prefix. */
+static uint32_t add_chunk(struct recording *recording, struct prefix *prefix, uint32_t parent, size_t count,
                           uint32_t limit)
 {
-    uint32_t offset =
-        allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof *frames, limit);
+    uint32_t offset = allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof(uint64_t), limit);
     if (!offset)
         return 0;
     struct recording_chunk *chunk = recording_at(recording, offset);
     chunk->parent = parent;
     chunk->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)
-        chunk->frames[i] = frames[count - 1 - i];
-    return offset;
+        chunk->frames[i] = *(prefix->outermost - prefix->depth - i);
+    prefix->key += sum_terms(prefix, prefix->depth, prefix->depth + count);
+    prefix->depth += count;
+    return remember(recording, prefix->key, offset);
 }
 
-static void prefetch_chunks(const struct recording *recording, const uint64_t *frames, size_t depth)
+/* A new stack most often differs from a known one in its last few chunks. */
+static void prefetch_chunks(const struct recording *recording, struct prefix prefix)
 {
-    for (uint64_t key = KEY_CHUNK; depth;) {
-        size_t count = MIN_OF(depth, RECORDING_CHUNK_FRAMES);
-        depth -= count;
-        key = hash_frames(key, frames + depth, count);
-        cache_prefetch(&recording->index, key | 1);
-    }
+    for (int i = 0; i < PREFETCHED_CHUNKS && prefix.depth; i++, drop_chunk(&prefix))
+        cache_prefetch(&recording->index, prefix.key | 1);
 }
 
-static uint32_t find_stack(struct recording *recording, const uint64_t *frames, size_t depth, uint32_t limit)
+static uint32_t find_stack(struct recording *recording, struct prefix prefix, uint32_t limit)
 {
-    uint64_t key = KEY_CHUNK;
+    size_t depth = prefix.depth;
     uint32_t chunk = 0;
-    if (cache_is_large(&recording->index))
-        prefetch_chunks(recording, frames, depth);
-    for (bool known = true; depth;) {
-        size_t count = MIN_OF(depth, RECORDING_CHUNK_FRAMES);
-        depth -= count;
-        key = hash_frames(key, frames + depth, count);
-        uint32_t found = known ? recall(recording, key) : 0;
-        known = found != 0;
-        chunk = known ? found
-                      : remember(recording, key, add_chunk(recording, chunk, frames + depth, count, limit));
-        if (!chunk)
+    while (prefix.depth && !(chunk = recall(recording, prefix.key)))
+        drop_chunk(&prefix);
+    while (prefix.depth < depth) {
+        size_t count = MIN_OF(depth - prefix.depth, RECORDING_CHUNK_FRAMES);
+        if (!(chunk = add_chunk(recording, &prefix, chunk, count, limit)))
             break;
     }
     return chunk;
@@ -305,19 +319,17 @@ static uint32_t find_stack(struct recording *recording, const uint64_t *frames, 
 static uint32_t find_tally_below(struct recording *recording, uint32_t thread, const uint64_t *frames,
                                  size_t depth, uint32_t flags, uint32_t limit)
 {
-    /* Two halves are hashed side by side, which the CPU overlaps. */
-    uint64_t inner = hash_pair(KEY_TALLY, (uint64_t)thread << 32 | flags),
-             outer = depth % 2 ? frames[depth - 1] : 0;
-    for (size_t i = 0; i < depth / 2; i++) {
-        inner = hash_add(inner, frames[i]);
-        outer = hash_add(outer + i, frames[depth / 2 + i]);
+    struct prefix stack = {.outermost = frames + depth - 1, .depth = depth};
+    stack.key = sum_terms(&stack, 0, depth);
+    uint64_t key = hash_add(stack.key, (uint64_t)thread << 32 | flags);
+    if (cache_is_large(&recording->index)) {
+        cache_prefetch(&recording->index, key | 1);
+        prefetch_chunks(recording, stack);
     }
-    uint64_t key = hash_add(hash_add(inner, depth), outer);
     uint32_t offset = recall(recording, key);
     if (offset)
         return offset;
-    struct recording_tally tally = {
-        .thread = thread, .chunk = find_stack(recording, frames, depth, limit), .flags = flags};
+    struct recording_tally tally = {.thread = thread, .chunk = find_stack(recording, stack, limit), .flags = flags};
     offset = tally.chunk ? add_record(recording, &tally, sizeof tally, limit) : 0;
     return remember(recording, key, publish(recording, &recording->header->tallies, offset));
 }
@@ -341,7 +353,8 @@ static void add_event(struct recording *recording, uint32_t tally, uint64_t weig
     uint64_t number = ATOMIC_ADD(&header->event_count, 1);
     uint32_t size = sizeof(struct recording_event);
     uint32_t offset = (uint32_t)number % recording->event_capacity * size;
-    if (!back(recording, recording->events_start, &header->events_backed, offset + size))
+    if (!back(recording, recording->events_start, &header->events_backed, offset + size,
+ recording->event_capacity * size))
         return; /* the reader misses its serial, and counts it */
     struct recording_event *event = recording_at(recording, recording->events_start + offset);
     ATOMIC_STORE(&event->serial, 0);

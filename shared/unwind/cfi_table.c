@@ -163,6 +163,7 @@ bool cfi_find_entry(const struct cfi_table *table, uint64_t address, struct cfi_
         return false;
     int64_t wanted = (int64_t)(address - table->index_base);
     uint32_t first = 0;
+    __builtin_prefetch(table->frames); /* the record that most functions share */
     for (uint32_t left = table->count; left > 1; left -= left / 2) {
         /* Both possible next steps are fetched now: a large table is never in the CPU's cache. */
         __builtin_prefetch(table->index + (first + left / 4) * sizeof(struct index_pair));
