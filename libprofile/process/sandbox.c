@@ -1,9 +1,12 @@
 #include "libprofile/process/sandbox.h"
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 #include "arch/context.h"
 #include "libprofile/core/call.h"
@@ -11,23 +14,40 @@
 #include "libprofile/process/windows.h"
 #include "libprofile/signals/actions.h"
 
-/* What sampling calls, and what reports, forks and execs add. A refusal with an errno is never fatal to us.
- */
-static const int our_calls[] = {
-    SYS_rt_sigreturn,    SYS_rt_sigprocmask, SYS_rt_sigaction,
-    SYS_rt_sigpending,   SYS_sigaltstack,    SYS_timer_create,
-    SYS_timer_settime,   SYS_timer_delete,   SYS_clock_gettime,
-    SYS_futex,           SYS_prctl,          SYS_getpid,
-    SYS_gettid,          SYS_tgkill,         SYS_munmap,
-    SYS_mremap,          SYS_madvise,        SYS_mprotect,
-    SYS_openat,          SYS_read,           SYS_write,
-    SYS_close,           SYS_getcwd,         SYS_getdents64,
-    SYS_get_robust_list, SYS_flock,          SYS_ftruncate,
-    SYS_unlinkat,        SYS_prlimit64,      SYS_uname,
-    SYS_getrusage,       SYS_faccessat,      SYS_rt_tgsigqueueinfo,
-    SYS_getxattr,        SYS_sched_yield,    436 /* close_range */,
-    SYS_clone,
+struct own_call {
+    int number;
+    uint32_t arguments[4]; /* those that filters are known to look at */
 };
+
+/* Every system call that the library can make, here or in a program that inherits the filter; a test holds
+ * these lists against the source. A refusal with an errno is never fatal to us. */
+/* clang-format off */
+#define CALL(name, ...) {SYS_##name, {__VA_ARGS__}}
+#define ANY(name) CALL(name, 0)
+#define ADVICE(advice) CALL(madvise, 0, 0, advice)
+#define MAP(flags) CALL(map, 0, 0, PROT_READ | PROT_WRITE, flags)
+static const struct own_call own_calls[] = {
+    ANY(rt_sigreturn), ANY(rt_sigprocmask), ANY(rt_sigaction), ANY(rt_sigpending), ANY(sigaltstack),
+    ANY(rt_sigqueueinfo), ANY(rt_tgsigqueueinfo), ANY(kill), ANY(tgkill),
+    ANY(timer_create), ANY(timer_settime), ANY(timer_delete), ANY(clock_gettime), ANY(clock_getres),
+    CALL(futex, 0, FUTEX_WAIT_PRIVATE), CALL(futex, 0, FUTEX_WAKE_PRIVATE), CALL(futex, 0, FUTEX_WAKE),
+    CALL(futex, 0, FUTEX_WAIT_BITSET), CALL(futex, 0, FUTEX_WAKE_OP_PRIVATE),
+    MAP(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE), MAP(MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE),
+    MAP(MAP_SHARED), ANY(munmap), ANY(mremap), ANY(mprotect),
+    ADVICE(MADV_RANDOM), ADVICE(MADV_DONTNEED), ADVICE(MADV_DONTDUMP), ADVICE(MADV_HUGEPAGE),
+    ADVICE(MADV_NOHUGEPAGE), ADVICE(MADV_POPULATE_WRITE),
+    CALL(clone, CALL_CLONE_FLAGS | CLONE_FILES), ANY(sched_yield), ANY(get_robust_list), ANY(waitid),
+    CALL(prctl, PR_GET_NAME), ANY(prlimit64), ANY(uname), ANY(getcwd),
+    ANY(getpid), ANY(getppid), ANY(gettid), ANY(getuid), ANY(geteuid), ANY(getgid),
+    ANY(openat), ANY(read), ANY(write), ANY(ppoll), ANY(lseek), ANY(close), ANY(new_close_range), ANY(flock),
+    ANY(ftruncate), ANY(stat_at), ANY(faccessat), ANY(getxattr), ANY(getdents64), ANY(unlinkat),
+    ANY(readlinkat),
+};
+static const struct own_call calls_by_hand[] = {
+    ANY(getrusage), ANY(rt_sigtimedwait), ANY(nanosleep), CALL(fcntl, 0, F_DUPFD_CLOEXEC),
+    CALL(ioctl, 0, TIOCGWINSZ), ANY(statfs), ANY(mkdirat), ANY(fchmod), ANY(linkat), ANY(renameat),
+};
+/* clang-format on */
 
 static bool takes_branch(const struct sock_filter *step, uint32_t value)
 {
@@ -65,11 +85,12 @@ static uint32_t verdict_on(const struct sock_fprog *filter, const struct seccomp
     return SECCOMP_RET_KILL;
 }
 
-static bool tolerates_us(const struct sock_fprog *filter)
+static bool tolerates(const struct sock_fprog *filter, const struct own_call *calls, size_t count)
 {
-    for (size_t i = 0; i < COUNT_OF(our_calls); i++) {
-        struct seccomp_data call = {.nr = our_calls[i], .arch = ARCH_AUDIT_NUMBER};
-        call.args[0] = call.nr == SYS_clone ? CALL_CLONE_FLAGS | CLONE_FILES : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct seccomp_data call = {.nr = calls[i].number, .arch = ARCH_AUDIT_NUMBER};
+        for (size_t k = 0; k < COUNT_OF(calls[i].arguments); k++)
+            call.args[k] = calls[i].arguments[k];
         uint32_t verdict = verdict_on(filter, &call);
         /* Without these two, a handler could not even be left. */
         bool is_vital = call.nr == SYS_rt_sigreturn || call.nr == SYS_rt_sigprocmask;
@@ -78,6 +99,12 @@ static bool tolerates_us(const struct sock_fprog *filter)
             return false;
     }
     return true;
+}
+
+static bool tolerates_us(const struct sock_fprog *filter)
+{
+    return tolerates(filter, own_calls, COUNT_OF(own_calls)) &&
+           (library.mode == MODE_LAUNCHED || tolerates(filter, calls_by_hand, COUNT_OF(calls_by_hand)));
 }
 
 void sandbox_before_filter(const struct sock_fprog *filter, bool strict)

@@ -6,17 +6,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-
-/* 32-bit architectures have second versions of these calls, for large files. */
-#ifdef SYS_mmap2
-#define SYS_map SYS_mmap2
-#define SYS_stat_at SYS_fstatat64
-#else
-#define SYS_map SYS_mmap
-#define SYS_stat_at SYS_newfstatat
-#endif
 
 int sys_open(const char *path, int flags, unsigned mode)
 {
@@ -35,7 +25,7 @@ void sys_close(int fd)
 
 bool sys_close_range(unsigned first, unsigned last, bool unshare)
 {
-    enum { SYS_new_close_range = 436, UNSHARE = 2 };
+    enum { UNSHARE = 2 };
     return SYS(new_close_range, first, last, unshare ? UNSHARE : 0) == 0;
 }
 
@@ -173,7 +163,7 @@ bool sys_make_writable(void *address)
 
 bool sys_make_range_writable(void *start, size_t size)
 {
-    return SYS(madvise, start, size, SYS_POPULATE_WRITE) == 0;
+    return SYS(madvise, start, size, MADV_POPULATE_WRITE) == 0;
 }
 
 static uint64_t to_ns(const struct timespec *time)

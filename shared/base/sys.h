@@ -3,11 +3,27 @@
  * negative errno value. */
 #pragma once
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 
 #include "arch/syscall.h"
 #include "shared/base/macros.h"
+
+/* 32-bit architectures have second versions of these calls, for large files. */
+#ifdef SYS_mmap2
+#define SYS_map SYS_mmap2
+#define SYS_stat_at SYS_fstatat64
+#else
+#define SYS_map SYS_mmap
+#define SYS_stat_at SYS_newfstatat
+#endif
+
+/* Older headers lack these. */
+#define SYS_new_close_range 436
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 /* SYS(write, fd, bytes, size): any call, with up to six arguments. */
 #define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -52,7 +68,6 @@ bool sys_is_readable(uintptr_t address);
 bool sys_make_writable(void *address);
 /* The same for whole pages, from Linux 5.14 on; before that it is always false. */
 bool sys_make_range_writable(void *start, size_t size);
-enum { SYS_POPULATE_WRITE = 23 }; /* the advice that it gives madvise */
 
 /* 0 if there is no such clock. */
 uint64_t sys_clock_ns(clockid_t clock);

@@ -282,7 +282,8 @@ static void drop_chunk(struct prefix *prefix)
 static uint32_t add_chunk(struct recording *recording, struct prefix *prefix, uint32_t parent, size_t count,
                           uint32_t limit)
 {
-    uint32_t offset = allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof(uint64_t), limit);
+    uint32_t offset =
+        allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof(uint64_t), limit);
     if (!offset)
         return 0;
     struct recording_chunk *chunk = recording_at(recording, offset);
@@ -329,7 +330,8 @@ static uint32_t find_tally_below(struct recording *recording, uint32_t thread, c
     uint32_t offset = recall(recording, key);
     if (offset)
         return offset;
-    struct recording_tally tally = {.thread = thread, .chunk = find_stack(recording, stack, limit), .flags = flags};
+    struct recording_tally tally = {
+        .thread = thread, .chunk = find_stack(recording, stack, limit), .flags = flags};
     offset = tally.chunk ? add_record(recording, &tally, sizeof tally, limit) : 0;
     return remember(recording, key, publish(recording, &recording->header->tallies, offset));
 }
@@ -354,7 +356,7 @@ static void add_event(struct recording *recording, uint32_t tally, uint64_t weig
     uint32_t size = sizeof(struct recording_event);
     uint32_t offset = (uint32_t)number % recording->event_capacity * size;
     if (!back(recording, recording->events_start, &header->events_backed, offset + size,
- recording->event_capacity * size))
+              recording->event_capacity * size))
         return; /* the reader misses its serial, and counts it */
     struct recording_event *event = recording_at(recording, recording->events_start + offset);
     ATOMIC_STORE(&event->serial, 0);

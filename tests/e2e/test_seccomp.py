@@ -1,0 +1,48 @@
+"""A filter that would punish any one of the library's system calls ends the profile, and not the program."""
+
+import re
+
+import support
+from support import BUILD, ROOT
+
+STOPPED = "Sampling stopped where the program confined itself"
+
+
+class Seccomp(support.TestCase):
+    def found_in_source(self, pattern):
+        """Each constant that the pattern finds in the library's source, with its value."""
+        source = "".join(path.read_text() for part in ("shared", "libprofile") for path in (ROOT / part).rglob("*.c"))
+        return self.values_of(sorted(set(re.findall(pattern, source.replace("SYS(", "SYS(SYS_")))))
+
+    def values_of(self, names):
+        command = ["gcc", "-E", "-P", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{BUILD}/include", "-imacros", "linux/futex.h",
+                   "-imacros", "shared/base/sys.h", "-"]
+        expanded = self.run_command(command, input=";".join(names)).stdout.split(";")
+        return dict(zip(names, map(eval, map(str.strip, expanded))))
+
+    def report_by_hand(self, *forbidden):
+        program = support.compile_program("forbidding.c")
+        return self.by_hand([program, *forbidden], env={"PROF_INTERVAL": 100}).stderr
+
+    def test_each_call(self):
+        calls = self.found_in_source(r"\bSYS\((SYS_\w+)")
+        self.assertIn("SYS_timer_settime", calls)
+        for name, number in calls.items():
+            self.assertIn(STOPPED, self.report_by_hand(number), name)
+
+    def test_each_operation(self):
+        for call, index, pattern in ("SYS_madvise", 2, r"SYS_madvise, .*(MADV_\w+)"), \
+                                    ("SYS_futex", 1, r"SYS_futex, [^,]*, (FUTEX_\w+)"):
+            number, operations = self.values_of([call])[call], self.found_in_source(pattern)
+            self.assertGreater(len(operations), 3)
+            for name, value in operations.items():
+                self.assertIn(STOPPED, self.report_by_hand(number, index, value), name)
+
+    def test_other_calls_end_nothing(self):
+        values = self.values_of(["SYS_reboot", "SYS_madvise", "MADV_REMOVE", "SYS_renameat"])
+        for forbidden in [values["SYS_reboot"]], [values["SYS_madvise"], 2, values["MADV_REMOVE"]]:
+            report = self.report_by_hand(*forbidden)
+            self.assertRegex(report, r"main +forbidding")
+            self.assertNotIn(STOPPED, report)
+        launched = self.prof(support.compile_program("forbidding.c"), values["SYS_renameat"])
+        self.assertNotIn(STOPPED, launched.stdout + launched.stderr)
