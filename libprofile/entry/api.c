@@ -1,6 +1,7 @@
 /* The public functions, for a program that links the library to measure one region. */
 #include "libprofile/core/call.h"
 #include "libprofile/core/library.h"
+#include "libprofile/entry/loaded.h"
 #include "libprofile/entry/start.h"
 #include "libprofile/process/launcher.h"
 #include "libprofile/process/windows.h"

@@ -1,11 +1,11 @@
-/* The modules that are there when sampling starts. */
+#include "libprofile/entry/loaded.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 
 #include "arch/context.h"
 #include "libprofile/core/real.h"
-#include "libprofile/entry/start.h"
 #include "libprofile/sampling/modules.h"
 #include "shared/base/text.h"
 #include "shared/symbols/files.h"

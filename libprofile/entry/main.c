@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "libprofile/core/real.h"
+#include "libprofile/entry/exports.h"
+#include "libprofile/entry/loaded.h"
 #include "libprofile/entry/start.h"
 #include "libprofile/entry/variables.h"
 #include "libprofile/process/forking.h"
@@ -71,7 +73,7 @@ static int enter_main(int argc, char **argv, char **environment)
         if (library.control->traced_pid != library.pid)
             start_from_control_page(); /* a constructor has forked */
         else if (!announce_main())
-            start_restore_environment();
+            exports_restore();
         environment = environ;
     }
     errno = saved_errno;
@@ -148,7 +150,7 @@ static __attribute__((constructor)) void construct(int argc, char **argv)
         if (is_preloaded() && !getauxval(AT_SECURE))
             start_from_environment();
     } else if (!launcher_connect(traced)) {
-        start_restore_environment();
+        exports_restore();
     } else if (library.control->traced_pid == library.pid) {
         awaits_pokes = true;
     } else {

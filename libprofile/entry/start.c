@@ -7,6 +7,8 @@
 
 #include "libprofile/core/call.h"
 #include "libprofile/core/real.h"
+#include "libprofile/entry/exports.h"
+#include "libprofile/entry/loaded.h"
 #include "libprofile/entry/variables.h"
 #include "libprofile/process/handover.h"
 #include "libprofile/process/holding.h"
@@ -19,7 +21,6 @@
 #include "libprofile/signals/actions.h"
 #include "shared/base/say.h"
 #include "shared/base/text.h"
-#include "shared/process/environment.h"
 
 extern int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *module);
 extern void *__dso_handle __attribute__((visibility("hidden")));
@@ -55,78 +56,6 @@ static void read_options(const char *options)
         environment_put(&variables, options);
     settings_init(&library.settings);
     settings_read_variables(&library.settings, &library.arena, variables.list.items);
-}
-
-/* The kernel puts the auxiliary vector after the first environment, and some programs look for it after
- * theirs. */
-static void append_auxiliary_vector(struct environment *environment)
-{
-    char **word = library.arguments;
-    for (int list = 0; list < 2; list++, word++)
-        while (*word)
-            word++;
-    while (!*word) /* left by unsetenv */
-        word++;
-    *VECTOR_PUSH(environment->arena, &environment->list) = NULL;
-    do {
-        *VECTOR_PUSH(environment->arena, &environment->list) = word[0];
-        *VECTOR_PUSH(environment->arena, &environment->list) = word[1];
-        word += 2;
-    } while (word[-2]);
-}
-
-/* The program may hold a pointer to the array that it started with, so that is used again when all fits. */
-static void publish(struct environment *environment)
-{
-    size_t room = 0;
-    while (environ && environ[room])
-        room++;
-    if (room && environment->list.count == room) {
-        memcpy(environ, environment->list.items, room * sizeof *environ);
-        return;
-    }
-    if (!library.started_late && library.interposes)
-        append_auxiliary_vector(environment);
-    environ = environment->list.items;
-}
-
-static void remove_launcher_traces(struct environment *environment)
-{
-    environment_unset(environment, CONTROL_TRACED_VARIABLE);
-    environment_unset(environment, CONTROL_HELD_VARIABLE);
-}
-
-void start_restore_environment(void)
-{
-    struct environment environment = environment_copy(&library.arena, environ);
-    remove_launcher_traces(&environment);
-    environment_unset(&environment, HANDOVER_VARIABLE);
-    environment_remove_preload(&environment, library.path);
-    publish(&environment);
-}
-
-static void export_settings(struct environment *environment, bool were_variables)
-{
-    remove_launcher_traces(environment);
-    if (library.settings.no_children) {
-        environment_remove_preload(environment, library.path);
-        if (were_variables)
-            environment_unset_ours(environment);
-    } else if (environment_preloads(environment->list.items, library.path)) {
-        struct environment ours = environment_copy(&library.arena, NULL);
-        environment_set_options(&ours, &library.settings);
-        const char *root = environment_get(environment->list.items, CONTROL_ROOT_VARIABLE);
-        if (library.mode == MODE_LAUNCHED)
-            environment_set(&ours, CONTROL_FOLDER_VARIABLE, launcher_folder());
-        else
-            environment_set(&ours, CONTROL_ROOT_VARIABLE,
-                            root ? root : arena_format(&library.arena, "%d", library.pid));
-        handover_variables = ours.list.items;
-        environment_unset_ours(environment); /* a bad value has had its one warning */
-        for (char **variable = handover_variables; *variable; variable++)
-            environment_put(environment, *variable);
-    }
-    publish(environment);
 }
 
 static void open_recording(void *argument)
@@ -196,7 +125,7 @@ static void start_sampling(bool from_variables)
     library.mode = *prof_output ? MODE_LAUNCHED : MODE_BY_HAND;
     if (library.mode == MODE_LAUNCHED && (!launcher_connect(prof_output) || !launcher_wants_more())) {
         library.mode = MODE_DORMANT;
-        start_restore_environment();
+        exports_restore();
         return;
     }
     library.start_ns = library.control      ? library.control->start_ns
@@ -215,7 +144,7 @@ static void start_sampling(bool from_variables)
 
     signal_mask mask = mask_block_all();
     bool opened = call_briefly(start_with_descriptors, &start) && library.recording.header;
-    export_settings(&environment, from_variables);
+    exports_set(&environment, from_variables);
     mask_restore(mask);
     if (!opened) {
         library_count(COUNTER_UNPROFILED_NO_ACCESS);
@@ -263,7 +192,7 @@ void start_from_control_page(void)
     int saved_errno = errno;
     read_options(library.control->options);
     if (library.settings.no_children)
-        start_restore_environment();
+        exports_restore();
     else
         start_from_settings(launcher_folder());
     errno = saved_errno;

@@ -25,16 +25,15 @@ static bool was_broken_by_us(const struct blocking_call *call, long result)
 /* nanosleep and its like may have written what is left over what was asked; that is then used as it is. */
 static bool counts_down_itself(const struct blocking_call *call, const long *arguments)
 {
-    return (call->traits & CALL_TELLS_REST) &&
-           arguments[call->timeout_argument] == arguments[call->timeout_argument + 1];
+    return (call->traits & CALL_TELLS_REST) && arguments[call->argument] == arguments[call->argument + 1];
 }
 
 static void read_timeout(const struct blocking_call *call, const long *arguments, struct timeout *timeout)
 {
     static const uint64_t units_ns[] = {
         [TIMEOUT_MILLISECONDS] = NS_PER_MS, [TIMEOUT_MICROSECONDS] = NS_PER_US, [TIMEOUT_SECONDS] = NS_PER_S};
-    long value = arguments[call->timeout_argument];
-    if (call->timeout == TIMEOUT_NONE || timeout->start_ns == 1)
+    long value = arguments[call->argument];
+    if (call->timeout == TIMEOUT_NONE || timeout->start_ns == BLOCKING_UNTIMED)
         return;
     if (call->timeout <= TIMEOUT_SECONDS) {
         timeout->length_ns = (unsigned)value * units_ns[call->timeout];
@@ -46,7 +45,7 @@ static void read_timeout(const struct blocking_call *call, const long *arguments
                              ? *(const struct time64 *)value
                              : (struct time64){plain->tv_sec, (int32_t)plain->tv_nsec, 0};
     bool absolute =
-        call->timeout == TIMEOUT_FLAGGED_TIMESPEC && (arguments[call->timeout_argument - 1] & TIMER_ABSTIME);
+        call->timeout == TIMEOUT_FLAGGED_TIMESPEC && (arguments[call->argument - 1] & TIMER_ABSTIME);
     timeout->is_relative =
         !absolute && !counts_down_itself(call, arguments) && (uint64_t)time.seconds < UINT32_MAX;
     timeout->length_ns = (uint64_t)time.seconds * NS_PER_S + (uint64_t)time.nanoseconds;
@@ -63,7 +62,7 @@ static void shorten(const struct blocking_call *call, long *arguments, struct ti
     uint64_t left_ns = time_left_ns(timeout);
     timeout->left = sys_timespec(left_ns);
     timeout->left64 = (struct time64){(int64_t)(left_ns / NS_PER_S), (int32_t)(left_ns % NS_PER_S), 0};
-    long *value = &arguments[call->timeout_argument];
+    long *value = &arguments[call->argument];
     if (call->timeout == TIMEOUT_MILLISECONDS)
         *value = (long)((left_ns + NS_PER_MS - 1) / NS_PER_MS);
     else if (call->timeout == TIMEOUT_MICROSECONDS)
@@ -94,8 +93,8 @@ long blocking_call_fully(const struct blocking_call *call, long *arguments, uint
                          long failed_result)
 {
     int errno_before = errno == EINTR && start_ns ? 0 : errno;
-    struct timeout timeout = {
-        .start_ns = start_ns ? start_ns : blocking_start_ns(call, arguments[call->timeout_argument])};
+    struct timeout timeout = {.start_ns =
+                                  start_ns ? start_ns : blocking_start_ns(call, arguments[call->argument])};
     long result = start_ns ? failed_result : call_once(call, call->function, arguments);
     if (!was_broken_by_us(call, result))
         return result;
@@ -153,6 +152,6 @@ INTERPOSE_WORDS(setsockopt)
     enum { RECEIVE_TIMEOUT_64 = 66, SEND_TIMEOUT_64 };
     if ((int)b == SOL_SOCKET && ((int)c == SO_RCVTIMEO || (int)c == SO_SNDTIMEO ||
                                  (int)c == RECEIVE_TIMEOUT_64 || (int)c == SEND_TIMEOUT_64))
-        shield_sockets_time_out = shield_minds_transfers = true;
+        shield_sockets_time_out = true;
     return REAL_WORDS(setsockopt)(WORD_ARGUMENTS);
 }

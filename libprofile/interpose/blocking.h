@@ -15,9 +15,9 @@ struct time64 {
 
 struct blocking_call {
     enum real_function function;
-    uint8_t timeout; /* enum timeout_kind */
-    uint8_t timeout_argument;
-    uint16_t traits; /* enum call_traits */
+    uint8_t timeout;  /* enum timeout_kind */
+    uint8_t argument; /* the one that holds the timeout, or the stream */
+    uint16_t traits;  /* enum call_traits */
 };
 
 /* Shields the call while a fine timer runs, and repeats it, for the time that is left, if one of our signals
@@ -25,12 +25,14 @@ struct blocking_call {
 long blocking_call_fully(const struct blocking_call *call, long *arguments, uint64_t start_ns,
                          long failed_result);
 
+enum { BLOCKING_UNTIMED = 1 }; /* the start of a call that has no timeout to count down */
+
 static inline uint64_t blocking_start_ns(const struct blocking_call *call, long timeout)
 {
     bool is_int = call->timeout <= TIMEOUT_SECONDS;
     if (call->timeout == TIMEOUT_NONE || (is_int ? (int)timeout : timeout) == 0 ||
         (call->timeout == TIMEOUT_MILLISECONDS && (int)timeout < 0))
-        return 1;
+        return BLOCKING_UNTIMED;
     return sys_now_ns(); /* the coarse clock is cheaper, but can lag by more than a tick */
 }
 
@@ -46,20 +48,27 @@ static inline bool blocking_stream_is_at_risk(const struct blocking_call *call, 
            !(takes_one_byte && stream->_IO_read_ptr < stream->_IO_read_end);
 }
 
+/* Whether the call needs more than a second try when it has been broken. */
+static inline __attribute__((always_inline)) bool blocking_needs_care(const struct blocking_call *call,
+                                                                      long argument)
+{
+    if (call->traits & CALL_STDIO)
+        return library.fine && blocking_stream_is_at_risk(call, (const FILE *)argument);
+    return library.fine ||
+           ((call->traits & CALL_RESTARTS) && (shield_sockets_time_out || shield_has_schedule));
+}
+
 static inline __attribute__((always_inline)) long blocking_call(const struct blocking_call *call,
                                                                 WORD_PARAMETERS)
 {
     word_function *real = (word_function *)real_address(call->function);
-    const long arguments[] = {WORD_ARGUMENTS};
-    if (call->traits & CALL_STDIO
-            ? UNLIKELY(library.fine) &&
-                  blocking_stream_is_at_risk(call, (const FILE *)arguments[call->timeout_argument])
-            : UNLIKELY(library.fine || ((call->traits & CALL_RESTARTS) && shield_minds_transfers)))
+    long argument = (const long[]){WORD_ARGUMENTS}[call->argument];
+    if (UNLIKELY(blocking_needs_care(call, argument)))
         return blocking_call_fully(call, (long[]){WORD_ARGUMENTS}, 0, 0);
     /* A plain jump: after a system call, one more return costs more than all the rest. */
     if (call->traits & (CALL_NEVER_BROKEN | CALL_RESTARTS))
         return real(WORD_ARGUMENTS);
-    uint64_t start_ns = blocking_start_ns(call, arguments[call->timeout_argument]);
+    uint64_t start_ns = blocking_start_ns(call, argument);
     shield_broke_call = false;
     long result = real(WORD_ARGUMENTS);
     if (LIKELY(!shield_broke_call))

@@ -35,17 +35,11 @@ static struct {
     struct times start, paused_at; /* the first moves on by the length of each pause */
 } state;
 
-static uint64_t to_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 static struct times times_now(void)
 {
     struct rusage usage = {0};
     SYS(getrusage, RUSAGE_SELF, &usage);
-    return state.paused ? state.paused_at
-                        : (struct times){sys_now_ns(), {to_ns(usage.ru_utime), to_ns(usage.ru_stime)}};
+    return state.paused ? state.paused_at : (struct times){sys_now_ns(), proc_times_of(&usage)};
 }
 
 void by_hand_prepare(bool is_root)
@@ -101,7 +95,7 @@ void by_hand_open(unsigned windows_before)
     uint64_t now_ns = sys_now_ns(), every_ns = library.settings.every_ns;
     state.delayed = library.start_ns > now_ns;
     if (state.delayed || every_ns) {
-        shield_must_pause = shield_minds_transfers = shield_has_schedule = true;
+        shield_must_pause = shield_has_schedule = true;
         if (!timers_schedule(state.delayed ? library.start_ns - now_ns : every_ns, every_ns))
             say("cannot make a timer for PROF_EVERY or PROF_DELAY");
     }
@@ -234,14 +228,19 @@ static void serve(void *argument)
         open_window(now);
 }
 
+static void say_out_of_memory(void)
+{
+    const char *path = recording_file_path();
+    say("out of memory for the report%s%s", *path ? "; run: prof -i " : "", path);
+}
+
 /* A write to a closed pipe, or past a limit, raises a signal that the program must not get. */
 static void serve_quietly(void *argument)
 {
     signal_mask raised = MASK_OF(SIGPIPE) | MASK_OF(SIGXFSZ), before = 0;
     SYS(rt_sigpending, &before, sizeof before);
     if (!call_with_descriptors(serve, argument))
-        say("out of memory for the report%s%s", *recording_file_path() ? "; run: prof -i " : "",
-            recording_file_path());
+        say_out_of_memory();
     raised &= ~before;
     while (raised && SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0) {
     }
@@ -250,8 +249,7 @@ static void serve_quietly(void *argument)
 static void serve_in_turn(enum by_hand_request request)
 {
     if (!state.finished && !call_aside(serve_quietly, &request))
-        say("out of memory for the report%s%s", *recording_file_path() ? "; run: prof -i " : "",
-            recording_file_path());
+        say_out_of_memory();
 }
 
 void by_hand_report(enum by_hand_request request)

@@ -149,10 +149,10 @@ static const struct unwind_module *find_module(struct unwind_space *space, uint6
     const struct link_map *link = modules.locate(address, &start);
     if (!link)
         return NULL;
+    /* A permanent module's data. Its range would not tell, as a library can lie in a gap of the loader's. */
     for (uint32_t i = 0; i < count; i++)
         if (link->l_addr == modules.permanent[i].module->record.bias)
-            return NULL; /* its data; its range would not tell, as a library can lie in a gap of the loader's
-                          */
+            return NULL;
     const struct module *module = (const struct module *)(uintptr_t)cache_get(&modules.by_start, start);
     if (!module || !is_still_loaded(module)) {
         bool has_name = sys_is_readable((uintptr_t)link->l_name);

@@ -7,10 +7,10 @@
 #include "libprofile/sampling/charge.h"
 #include "libprofile/signals/actions.h"
 
-enum { PAUSES_BEFORE_MOVING = 200, FIRST_REALTIME_SIGNAL = 32 };
+enum { PAUSES_BEFORE_MOVING = 200 };
 
 __thread bool shield_broke_call;
-bool shield_sockets_time_out, shield_must_pause, shield_minds_transfers, shield_has_schedule;
+bool shield_sockets_time_out, shield_must_pause, shield_has_schedule;
 
 struct shield_work {
     struct thread *thread;
@@ -70,7 +70,7 @@ static bool can_mask(void)
     static uint32_t pauses;
     if (actions_sampling_signal != actions_spare_signal && ++pauses > PAUSES_BEFORE_MOVING)
         actions_move_to_spare();
-    return actions_sampling_signal == actions_spare_signal && actions_spare_signal >= FIRST_REALTIME_SIGNAL &&
+    return actions_sampling_signal == actions_spare_signal && actions_spare_signal >= __SIGRTMIN &&
            !shield_must_pause;
 }
 

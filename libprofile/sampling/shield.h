@@ -12,11 +12,10 @@
 extern __thread bool shield_broke_call;
 /* The program has given a socket a timeout, so reads and writes, stdio's too, can fail with EINTR. */
 extern bool shield_sockets_time_out;
-/* Something else than samples comes by the spare signal, which must therefore stay unblocked. */
+/* Something besides samples comes by the spare signal, which must therefore stay unblocked. */
 extern bool shield_must_pause;
+/* By hand, a timer for --every or --delay sends it. */
 extern bool shield_has_schedule;
-/* Transfers need care though no fine timer runs: a socket times out, or there is a schedule. */
-extern bool shield_minds_transfers;
 
 struct shield {
     struct thread *thread; /* NULL if none went up */

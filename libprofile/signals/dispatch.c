@@ -24,9 +24,8 @@ static void send_again(int signal, siginfo_t *info, bool to_this_thread)
     long pid = SYS(getpid), tid = SYS(gettid);
     if (to_this_thread)
         SYS(rt_tgsigqueueinfo, pid, tid, signal, info);
-    else if (SYS(rt_sigqueueinfo, pid, signal, info) !=
-             0) /* only the main thread may keep the sender's name */
-        SYS(kill, pid, signal);
+    else if (SYS(rt_sigqueueinfo, pid, signal, info) != 0)
+        SYS(kill, pid, signal); /* only the main thread may keep the sender's name */
 }
 
 /* The signal comes again as soon as we return, so a core dump shows the program's registers and the cause. */

@@ -68,8 +68,8 @@ static inline int change(mask_function *real, int how, const sigset_t *set, sigs
     if (set && how != SIG_UNBLOCK) {
         actions_note_use(asked);
         if (asked & (SPARE | NEIGHBOUR)) {
-            mask_into_set(&given, hide_faults(asked) &
-                                      ~SPARE); /* libc reads no more of a set than the kernel has signals */
+            /* libc reads no more of a set than the kernel has signals. */
+            mask_into_set(&given, hide_faults(asked) & ~SPARE);
             set = &given;
         }
     }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "libprofile/core/call.h"
+#include "libprofile/process/forking.h"
 #include "libprofile/signals/actions.h"
 #include "libprofile/signals/alternate.h"
 #include "libprofile/signals/masks.h"
@@ -40,6 +41,37 @@ static void leave(void *round)
 static void make_exit_key(void)
 {
     has_exit_key = pthread_key_create(&exit_key, leave) == 0;
+}
+
+struct thread *thread_prepare(void *start_routine, void *argument)
+{
+    if (library.sandboxed)
+        return NULL;
+    if (library_is_unready_child())
+        forking_in_child(); /* another library's fork handler runs before ours */
+    signal_mask mask = mask_block_all();
+    lock_take(&threads.lock);
+    library.has_had_threads = true;
+    struct thread *thread = thread_allocate();
+    if (thread) {
+        thread->start_routine = start_routine;
+        thread->argument = argument;
+        thread->creator_masks = masks_hidden;
+        threads.starting++;
+    }
+    lock_release(&threads.lock);
+    mask_restore(mask);
+    return thread;
+}
+
+void thread_give_up(struct thread *thread)
+{
+    signal_mask mask = mask_block_all();
+    lock_take(&threads.lock);
+    threads.starting--;
+    thread_discard(thread);
+    lock_release(&threads.lock);
+    mask_restore(mask);
 }
 
 static struct thread *enlist(struct thread *prepared)

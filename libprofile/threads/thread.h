@@ -100,9 +100,13 @@ struct thread *thread_find(int tid);
 /* Charges what the thread is owed, and ends its timers; `thread` need not be on the list. */
 void thread_discard(struct thread *thread);
 
-/* Makes the calling thread known, with or without a struct made ready by its creator, and samples it if
- * sampling is on. It blocks signals itself, but is not for signal handlers. */
+/* These three block signals themselves, but are not for signal handlers. The first makes a struct ready for a
+ * thread that is about to start, or gives NULL if it is to start without us. The second takes it back. */
+struct thread *thread_prepare(void *start_routine, void *argument);
+void thread_give_up(struct thread *thread);
+/* Makes the calling thread known, with or without such a struct, and samples it if sampling is on. */
 void thread_enter(struct thread *prepared, const void *root);
+
 /* Calls the function on each thread, with its lock held. */
 void threads_each(void (*function)(struct thread *thread));
 /* In a forked child, where the caller is the only thread. */

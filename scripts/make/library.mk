@@ -1,7 +1,8 @@
 # What the library's build has beyond the rest.
 
 # A frame-pointer walk must get through the frames that we put under main and each thread.
-$(BUILD)/libprofile/entry/main.o $(BUILD)/libprofile/interpose/threads.o: OBJECT_FLAGS += -fno-omit-frame-pointer
+$(addprefix $(BUILD)/libprofile/,entry/main.o interpose/threads.o interpose/notifications.o): \
+	OBJECT_FLAGS += -fno-omit-frame-pointer
 
 # main.o is left out since its constructor would count as an entry point.
 .SECONDEXPANSION:

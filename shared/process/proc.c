@@ -11,6 +11,16 @@ enum { TICK_NS = 10000000 /* USER_HZ is 100 on every architecture of ours */, LO
 enum { FIELD_STATE = 3, FIELD_PARENT, FIELD_UTIME = 14, FIELD_STIME, FIELD_CUTIME, FIELD_CSTIME };
 enum { FIELD_THREADS = 20, FIELD_CPU = 39 };
 
+static uint64_t to_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+struct proc_times proc_times_of(const struct rusage *usage)
+{
+    return (struct proc_times){to_ns(usage->ru_utime), to_ns(usage->ru_stime)};
+}
+
 bool proc_read_status(int pid, int tid, struct proc_status *status)
 {
     char path[64], text[1024];

@@ -1,5 +1,7 @@
-/* What /proc tells of a process. */
+/* What the kernel tells of a process. */
 #pragma once
+
+#include <sys/resource.h>
 
 #include "shared/base/arena.h"
 
@@ -16,6 +18,7 @@ struct proc_status {
     struct proc_times own, children; /* of those that it has waited for; in steps of 10 ms */
 };
 
+struct proc_times proc_times_of(const struct rusage *usage);
 /* `tid` is 0 for the whole process. */
 bool proc_read_status(int pid, int tid, struct proc_status *status);
 /* The words of a command as one line, quoted where a shell would need it, and cut if it is very long. */

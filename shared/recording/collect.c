@@ -1,6 +1,5 @@
 /* From a recording's tallies and events to a profile's. */
 #include "shared/recording/translate.h"
-#include "shared/recording/writer.h"
 
 enum { MOST_NOTES = 32 };
 

@@ -15,6 +15,7 @@
 
 #define RECORDING_MAGIC UINT64_C(0x4556494C464F5250) /* "PROFLIVE" */
 enum { RECORDING_VERSION = 1, RECORDING_NAME_SIZE = 16, RECORDING_CHUNK_FRAMES = 8 };
+enum { RECORDING_MAX_DEPTH = 4096, RECORDING_EVENT_CAPACITY = 1 << 20 };
 
 struct recording_header {
     aligned_u64 magic; /* stored last */

@@ -2,7 +2,6 @@
 
 #include "shared/base/format.h"
 #include "shared/base/hash.h"
-#include "shared/recording/writer.h"
 
 void recording_sink_reserve_command(struct recording_sink *sink, int pid, const char *name)
 {

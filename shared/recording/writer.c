@@ -6,71 +6,17 @@
 #include "shared/base/hash.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
+#include "shared/recording/room.h"
 
 /* Seeds that keep the index's kinds of key apart. */
 enum { KEY_LABEL = 1, KEY_POOL };
-enum { LARGEST_BATCH = 64 << 10, PREFETCHED_CHUNKS = 3 };
-
-/* Whole stacks stop this short of the end, which leaves room for the leaves of those that come later. */
-#define STACKS_END(recording) ((recording)->records_end - (recording)->records_end / 8)
 
 size_t recording_size(const struct recording_plan *plan)
 {
     return plan->records_size + plan->event_capacity * sizeof(struct recording_event);
 }
 
-/* Makes sure of storage for a part of the file up to `end`, so that a full disk is a failure and no SIGBUS.
- * Pages cost far less in a batch, so a part that has grown large takes some ahead, short of `limit`. */
-static bool back(struct recording *recording, uint32_t part, uint32_t *backed, uint32_t end, uint32_t limit)
-{
-    for (uint32_t have = ATOMIC_LOAD(backed); have < end;) {
-        void *start = recording_at(recording, part + have);
-        uint32_t size = MIN_OF(MIN_OF(have / 2, LARGEST_BATCH), limit - have) / SMALLEST_PAGE * SMALLEST_PAGE;
-        if (size <= SMALLEST_PAGE || !sys_make_range_writable(start, size)) {
-            size = SMALLEST_PAGE;
-            if (!sys_make_writable(start))
-                return false;
-        }
-        if (ATOMIC_REPLACE(backed, &have, have + size))
-            have += size;
-    }
-    return true;
-}
-
-static uint32_t allocate_below(struct recording *recording, size_t size, uint32_t limit)
-{
-    struct recording_header *header = recording->header;
-    size = ROUND_UP(size, 8);
-    uint32_t start = ATOMIC_LOAD(&header->used);
-    do {
-        if (start < sizeof *header || start % 8 || start > limit || size > limit - start ||
-            !back(recording, 0, &header->records_backed, start + (uint32_t)size, limit))
-            return 0;
-    } while (!ATOMIC_REPLACE(&header->used, &start, start + (uint32_t)size));
-    return start;
-}
-
-static uint32_t add_record(struct recording *recording, const void *record, size_t size, uint32_t limit)
-{
-    uint32_t offset = allocate_below(recording, size, limit);
-    if (offset)
-        memcpy(recording_at(recording, offset), record, size);
-    return offset;
-}
-
-#define ADD(recording, record) add_record(recording, &(record), sizeof(record), (recording)->records_end)
-
-/* Every listed record starts with its `next`. */
-static uint32_t publish(struct recording *recording, uint32_t *list, uint32_t offset)
-{
-    if (!offset)
-        return 0;
-    uint32_t newest = ATOMIC_LOAD(list);
-    do
-        *(uint32_t *)recording_at(recording, offset) = newest;
-    while (!ATOMIC_REPLACE(list, &newest, offset));
-    return offset;
-}
+#define ADD(recording, record) room_add(recording, &(record), sizeof(record), (recording)->records_end)
 
 bool recording_init(struct recording *recording, void *memory, const struct recording_plan *plan)
 {
@@ -138,7 +84,7 @@ void recording_free(struct recording *recording)
 
 uint32_t recording_add_string(struct recording *recording, const char *text)
 {
-    return text && *text ? add_record(recording, text, strlen(text) + 1, recording->records_end) : 0;
+    return text && *text ? room_add(recording, text, strlen(text) + 1, recording->records_end) : 0;
 }
 
 uint32_t recording_add_process(struct recording *recording, int pid, int parent_pid, const char *name,
@@ -147,28 +93,16 @@ uint32_t recording_add_process(struct recording *recording, int pid, int parent_
     struct recording_process process = {
         .pid = pid, .parent_pid = parent_pid, .executable = recording_add_string(recording, executable)};
     text_copy(process.name, sizeof process.name, name);
-    return publish(recording, &recording->header->processes, ADD(recording, process));
+    return room_publish(recording, &recording->header->processes, ADD(recording, process));
 }
 
 void recording_set_maps(struct recording *recording, uint32_t process, const char *maps)
 {
     if (!process)
         return;
-    uint32_t text = add_record(recording, maps, strlen(maps) + 1, STACKS_END(recording));
+    uint32_t text = room_add(recording, maps, strlen(maps) + 1, room_for_stacks(recording));
     if (text)
         ATOMIC_STORE(&((struct recording_process *)recording_at(recording, process))->maps, text);
-}
-
-static uint32_t remember(struct recording *recording, uint64_t key, uint32_t offset)
-{
-    if (offset)
-        cache_put(&recording->index, key | 1, offset);
-    return offset;
-}
-
-static uint32_t recall(const struct recording *recording, uint64_t key)
-{
-    return (uint32_t)cache_get(&recording->index, key | 1);
 }
 
 static uint32_t find_pool(struct recording *recording, uint32_t process, const char *name)
@@ -176,14 +110,14 @@ static uint32_t find_pool(struct recording *recording, uint32_t process, const c
     struct recording_thread pool = {.process = process};
     text_copy(pool.name, sizeof pool.name, name);
     uint64_t key = hash_string(hash_pair(KEY_POOL, process), pool.name);
-    uint32_t offset = recall(recording, key);
+    uint32_t offset = room_recall(recording, key);
     if (offset)
         return offset;
     /* Names that never repeat, such as worker-1234567, end up in one pool without a name. */
     if (*name && ATOMIC_LOAD(&recording->header->thread_count) >= 2 * RECORDING_THREAD_CAP)
         return find_pool(recording, process, "");
     ATOMIC_ADD(&recording->header->thread_count, 1);
-    return remember(recording, key, ADD(recording, pool));
+    return room_remember(recording, key, ADD(recording, pool));
 }
 
 uint32_t recording_add_thread(struct recording *recording, uint32_t process, int tid, const char *name)
@@ -211,7 +145,7 @@ void recording_add_note(struct recording *recording, const char *text)
 {
     struct recording_note note = {.text = recording_add_string(recording, text)};
     if (note.text)
-        publish(recording, &recording->header->notes, ADD(recording, note));
+        room_publish(recording, &recording->header->notes, ADD(recording, note));
 }
 
 uint32_t recording_new_module_id(struct recording *recording)
@@ -239,114 +173,20 @@ bool recording_add_module(struct recording *recording, const struct recording_mo
 {
     struct recording_module record = *module;
     record.path = recording_add_string(recording, path);
-    return record.path && publish(recording, &recording->header->modules, ADD(recording, record));
+    return record.path && room_publish(recording, &recording->header->modules, ADD(recording, record));
 }
 
 uint64_t recording_label_frame(struct recording *recording, enum function_kind kind, const char *name,
                                const char *file)
 {
     uint64_t key = hash_string(hash_string(hash_pair(KEY_LABEL, kind), name), file ? file : "");
-    uint32_t offset = recall(recording, key);
+    uint32_t offset = room_recall(recording, key);
     if (!offset) {
         struct recording_label label = {kind, recording_add_string(recording, name),
                                         recording_add_string(recording, file)};
-        offset = label.name ? remember(recording, key, ADD(recording, label)) : 0;
+        offset = label.name ? room_remember(recording, key, ADD(recording, label)) : 0;
     }
     return offset ? recording_frame(RECORDING_NAMED, offset / 8) : 0;
-}
-
-/* The outer part of a stack. Its key is a sum with a term for each frame, so the CPU can work on several at
- * once, and a chunk is as easily taken off as added. */
-struct prefix {
-    const uint64_t *outermost; /* the others lie below it */
-    size_t depth;
-    uint64_t key;
-};
-
-static inline uint64_t sum_terms(const struct prefix *prefix, size_t from, size_t to)
-{
-    uint64_t sum = 0;
-    for (size_t level = from; level < to; level++)
-        sum += hash_add((level + 1) * UINT64_C(0xD6E8FEB86659FD93), *(prefix->outermost - level));
-    return sum;
-}
-
-static void drop_chunk(struct prefix *prefix)
-{
-    size_t depth = (prefix->depth - 1) / RECORDING_CHUNK_FRAMES * RECORDING_CHUNK_FRAMES;
-    prefix->key -= sum_terms(prefix, depth, prefix->depth);
-    prefix->depth = depth;
-}
-
-/* Records the next `count` frames, and makes them part of the prefix. */
-static uint32_t add_chunk(struct recording *recording, struct prefix *prefix, uint32_t parent, size_t count,
-                          uint32_t limit)
-{
-    uint32_t offset =
-        allocate_below(recording, sizeof(struct recording_chunk) + count * sizeof(uint64_t), limit);
-    if (!offset)
-        return 0;
-    struct recording_chunk *chunk = recording_at(recording, offset);
-    chunk->parent = parent;
-    chunk->count = (uint32_t)count;
-    for (size_t i = 0; i < count; i++)
-        chunk->frames[i] = *(prefix->outermost - prefix->depth - i);
-    prefix->key += sum_terms(prefix, prefix->depth, prefix->depth + count);
-    prefix->depth += count;
-    return remember(recording, prefix->key, offset);
-}
-
-/* A new stack most often differs from a known one in its last few chunks. */
-static void prefetch_chunks(const struct recording *recording, struct prefix prefix)
-{
-    for (int i = 0; i < PREFETCHED_CHUNKS && prefix.depth; i++, drop_chunk(&prefix))
-        cache_prefetch(&recording->index, prefix.key | 1);
-}
-
-static uint32_t find_stack(struct recording *recording, struct prefix prefix, uint32_t limit)
-{
-    size_t depth = prefix.depth;
-    uint32_t chunk = 0;
-    while (prefix.depth && !(chunk = recall(recording, prefix.key)))
-        drop_chunk(&prefix);
-    while (prefix.depth < depth) {
-        size_t count = MIN_OF(depth - prefix.depth, RECORDING_CHUNK_FRAMES);
-        if (!(chunk = add_chunk(recording, &prefix, chunk, count, limit)))
-            break;
-    }
-    return chunk;
-}
-
-static uint32_t find_tally_below(struct recording *recording, uint32_t thread, const uint64_t *frames,
-                                 size_t depth, uint32_t flags, uint32_t limit)
-{
-    struct prefix stack = {.outermost = frames + depth - 1, .depth = depth};
-    stack.key = sum_terms(&stack, 0, depth);
-    uint64_t key = hash_add(stack.key, (uint64_t)thread << 32 | flags);
-    if (cache_is_large(&recording->index)) {
-        cache_prefetch(&recording->index, key | 1);
-        prefetch_chunks(recording, stack);
-    }
-    uint32_t offset = recall(recording, key);
-    if (offset)
-        return offset;
-    struct recording_tally tally = {
-        .thread = thread, .chunk = find_stack(recording, stack, limit), .flags = flags};
-    offset = tally.chunk ? add_record(recording, &tally, sizeof tally, limit) : 0;
-    return remember(recording, key, publish(recording, &recording->header->tallies, offset));
-}
-
-uint32_t recording_find_tally(struct recording *recording, uint32_t thread, const uint64_t *frames,
-                              size_t depth, uint32_t flags)
-{
-    if (!thread || !depth)
-        return 0;
-    uint32_t tally = find_tally_below(recording, thread, frames, depth, flags, STACKS_END(recording));
-    if (tally)
-        return tally;
-    tally = find_tally_below(recording, thread, frames, 1, flags | RECORDING_CUT, recording->records_end);
-    recording_count(recording, COUNTER_LEAF_ONLY, tally != 0);
-    return tally;
 }
 
 static void add_event(struct recording *recording, uint32_t tally, uint64_t weight_ns, uint64_t now_ns)
@@ -355,8 +195,8 @@ static void add_event(struct recording *recording, uint32_t tally, uint64_t weig
     uint64_t number = ATOMIC_ADD(&header->event_count, 1);
     uint32_t size = sizeof(struct recording_event);
     uint32_t offset = (uint32_t)number % recording->event_capacity * size;
-    if (!back(recording, recording->events_start, &header->events_backed, offset + size,
-              recording->event_capacity * size))
+    if (!room_back(recording, recording->events_start, &header->events_backed, offset + size,
+                   recording->event_capacity * size))
         return; /* the reader misses its serial, and counts it */
     struct recording_event *event = recording_at(recording, recording->events_start + offset);
     ATOMIC_STORE(&event->serial, 0);
@@ -391,7 +231,7 @@ void recording_count(struct recording *recording, enum counter counter, uint64_t
 uint32_t recording_add_wait(struct recording *recording)
 {
     struct recording_wait wait = {0};
-    return publish(recording, &recording->header->waits, ADD(recording, wait));
+    return room_publish(recording, &recording->header->waits, ADD(recording, wait));
 }
 
 void recording_begin_wait(struct recording *recording, uint32_t wait, uint32_t tally, uint64_t due_ns)

@@ -9,8 +9,6 @@
 enum {
     /* The cap: about half a million distinct stacks. A 32-bit launcher must fit those of many processes. */
     RECORDING_RECORDS_SIZE = (sizeof(void *) == 8 ? 64 : 16) << 20,
-    RECORDING_EVENT_CAPACITY = 1 << 20,
-    RECORDING_MAX_DEPTH = 4096,
     RECORDING_THREAD_CAP = 2048, /* later threads are pooled by name */
 };
 
@@ -34,8 +32,7 @@ struct recording {
 size_t recording_size(const struct recording_plan *plan);
 /* Starts a recording in zeroed memory of that size. False if not even the header can be stored. */
 bool recording_init(struct recording *recording, void *memory, const struct recording_plan *plan);
-/* Goes on in a recording that an earlier image of the process began. False unless it was made to a like plan.
- */
+/* Goes on in a recording that an earlier image of the process began, if that was made to a like plan. */
 bool recording_resume(struct recording *recording, void *memory, size_t size,
                       const struct recording_plan *plan);
 size_t recording_mapped_size(const struct recording *recording);

@@ -95,13 +95,12 @@ static int signal_number(const char *text)
 
 static bool can_borrow(int signal)
 {
-    static const int taken[] = {SIGKILL, SIGSTOP, SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,
-                                SIGTRAP, SIGABRT, SIGSYS,  SIGCHLD, SIGCONT, 32 /* glibc's two */,
-                                33};
+    static const int taken[] = {SIGKILL, SIGSTOP, SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                SIGTRAP, SIGABRT, SIGSYS,  SIGCHLD, SIGCONT};
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         if (signal == taken[i])
             return false;
-    return signal != 0;
+    return signal != 0 && (signal <= SIGSYS || signal >= FIRST_REALTIME_SIGNAL); /* glibc has those between */
 }
 
 /* Stores a good value and returns NULL, or returns what was expected. */

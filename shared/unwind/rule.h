@@ -17,8 +17,7 @@ union rule {
     uint64_t packed;
     struct {
         uint32_t cfa_words : RULE_CFA_BITS;
-        uint32_t return_slot
-            : RULE_SLOT_BITS; /* words below the CFA; 0 if it is still in the link register */
+        uint32_t return_slot : RULE_SLOT_BITS; /* words below the CFA; 0 for the link register */
         uint32_t kind : 3;
         uint32_t permanent : 1;
         uint32_t fp_slot : RULE_SLOT_BITS; /* 0 if the frame pointer is unchanged */

@@ -14,8 +14,7 @@ enum walk_mode {
     WALK_FAST,
     WALK_BY_RECORDS,     /* with a link register: frame records overrule the tables on each stack pointer */
     WALK_FULL,           /* every step restores every register */
-    WALK_FRAMELESS_LEAF, /* the leaf has no table, and is taken to have touched neither stack nor frame
-                            pointer */
+    WALK_FRAMELESS_LEAF, /* the leaf has no table, and is taken to have built no frame */
 };
 
 /* What the fast steps keep, in machine registers. The rest is in the walk's `registers`. */

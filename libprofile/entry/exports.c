@@ -1,0 +1,80 @@
+#include "libprofile/entry/exports.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "libprofile/core/library.h"
+#include "libprofile/process/handover.h"
+#include "libprofile/process/launcher.h"
+
+/* The kernel puts the auxiliary vector after the first environment, and some programs look for it after
+ * theirs. */
+static void append_auxiliary_vector(struct environment *environment)
+{
+    char **word = library.arguments;
+    for (int list = 0; list < 2; list++, word++)
+        while (*word)
+            word++;
+    while (!*word) /* left by unsetenv */
+        word++;
+    *VECTOR_PUSH(environment->arena, &environment->list) = NULL;
+    do {
+        *VECTOR_PUSH(environment->arena, &environment->list) = word[0];
+        *VECTOR_PUSH(environment->arena, &environment->list) = word[1];
+        word += 2;
+    } while (word[-2]);
+}
+
+/* The program may hold a pointer to the array that it started with, so that is used again when all fits. */
+static void publish(struct environment *environment)
+{
+    size_t room = 0;
+    while (environ && environ[room])
+        room++;
+    if (room && environment->list.count == room) {
+        memcpy(environ, environment->list.items, room * sizeof *environ);
+        return;
+    }
+    if (!library.started_late && library.interposes)
+        append_auxiliary_vector(environment);
+    environ = environment->list.items;
+}
+
+static void remove_launcher_traces(struct environment *environment)
+{
+    environment_unset(environment, CONTROL_TRACED_VARIABLE);
+    environment_unset(environment, CONTROL_HELD_VARIABLE);
+}
+
+void exports_restore(void)
+{
+    struct environment environment = environment_copy(&library.arena, environ);
+    remove_launcher_traces(&environment);
+    environment_unset(&environment, HANDOVER_VARIABLE);
+    environment_remove_preload(&environment, library.path);
+    publish(&environment);
+}
+
+void exports_set(struct environment *environment, bool were_variables)
+{
+    remove_launcher_traces(environment);
+    if (library.settings.no_children) {
+        environment_remove_preload(environment, library.path);
+        if (were_variables)
+            environment_unset_ours(environment);
+    } else if (environment_preloads(environment->list.items, library.path)) {
+        struct environment ours = environment_copy(&library.arena, NULL);
+        environment_set_options(&ours, &library.settings);
+        const char *root = environment_get(environment->list.items, CONTROL_ROOT_VARIABLE);
+        if (library.mode == MODE_LAUNCHED)
+            environment_set(&ours, CONTROL_FOLDER_VARIABLE, launcher_folder());
+        else
+            environment_set(&ours, CONTROL_ROOT_VARIABLE,
+                            root ? root : arena_format(&library.arena, "%d", library.pid));
+        handover_variables = ours.list.items;
+        environment_unset_ours(environment); /* a bad value has had its one warning */
+        for (char **variable = handover_variables; *variable; variable++)
+            environment_put(environment, *variable);
+    }
+    publish(environment);
+}

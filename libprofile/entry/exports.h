@@ -1,0 +1,10 @@
+/* The environment that the program sees once the library has started. Not for signal handlers. */
+#pragma once
+
+#include "shared/process/environment.h"
+
+/* Makes `environment` the program's, with the settings for descendants, or without the library if they are
+ * not to be profiled. `were_variables` tells that this process had its own settings from there. */
+void exports_set(struct environment *environment, bool were_variables);
+/* The environment as it would be without prof's launcher, where nothing starts. */
+void exports_restore(void);

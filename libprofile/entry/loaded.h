@@ -1,0 +1,9 @@
+/* The modules that are there when sampling starts. */
+#pragma once
+
+#include "shared/base/macros.h"
+
+/* Finds library.path and library.executable, and the modules that are loaded. */
+void loaded_list(void);
+/* Puts those modules in the recording. Returns whether one is a library that could be deleted at any time. */
+bool loaded_record(void);

@@ -1,0 +1,56 @@
+#include "shared/recording/room.h"
+
+#include <string.h>
+
+#include "shared/base/sys.h"
+
+enum { LARGEST_BATCH = 64 << 10 };
+
+bool room_back(struct recording *recording, uint32_t part, uint32_t *backed, uint32_t end, uint32_t limit)
+{
+    for (uint32_t have = ATOMIC_LOAD(backed); have < end;) {
+        /* Pages cost far less in a batch, so a part that has grown large takes some ahead. */
+        void *start = recording_at(recording, part + have);
+        uint32_t size = MIN_OF(MIN_OF(have / 2, LARGEST_BATCH), limit - have) / SMALLEST_PAGE * SMALLEST_PAGE;
+        if (size <= SMALLEST_PAGE || !sys_make_range_writable(start, size)) {
+            size = SMALLEST_PAGE;
+            if (!sys_make_writable(start))
+                return false;
+        }
+        if (ATOMIC_REPLACE(backed, &have, have + size))
+            have += size;
+    }
+    return true;
+}
+
+uint32_t room_allocate(struct recording *recording, size_t size, uint32_t limit)
+{
+    struct recording_header *header = recording->header;
+    size = ROUND_UP(size, 8);
+    uint32_t start = ATOMIC_LOAD(&header->used);
+    do {
+        if (start < sizeof *header || start % 8 || start > limit || size > limit - start ||
+            !room_back(recording, 0, &header->records_backed, start + (uint32_t)size, limit))
+            return 0;
+    } while (!ATOMIC_REPLACE(&header->used, &start, start + (uint32_t)size));
+    return start;
+}
+
+uint32_t room_add(struct recording *recording, const void *record, size_t size, uint32_t limit)
+{
+    uint32_t offset = room_allocate(recording, size, limit);
+    if (offset)
+        memcpy(recording_at(recording, offset), record, size);
+    return offset;
+}
+
+uint32_t room_publish(struct recording *recording, uint32_t *list, uint32_t offset)
+{
+    if (!offset)
+        return 0;
+    uint32_t newest = ATOMIC_LOAD(list);
+    do
+        *(uint32_t *)recording_at(recording, offset) = newest;
+    while (!ATOMIC_REPLACE(list, &newest, offset));
+    return offset;
+}

@@ -1,0 +1,99 @@
+/* Interning stacks: from the frames of a sample to its tally. */
+#include "shared/base/hash.h"
+#include "shared/recording/room.h"
+
+enum { PREFETCHED_CHUNKS = 3 };
+
+/* The outer part of a stack. Its key is a sum with a term for each frame, so the CPU can work on several at
+ * once, and a chunk is as easily taken off as added. */
+struct prefix {
+    const uint64_t *outermost; /* the others lie below it */
+    size_t depth;
+    uint64_t key;
+};
+
+static inline uint64_t sum_terms(const struct prefix *prefix, size_t from, size_t to)
+{
+    uint64_t sum = 0;
+    for (size_t level = from; level < to; level++)
+        sum += hash_add((level + 1) * UINT64_C(0xD6E8FEB86659FD93), *(prefix->outermost - level));
+    return sum;
+}
+
+static void drop_chunk(struct prefix *prefix)
+{
+    size_t depth = (prefix->depth - 1) / RECORDING_CHUNK_FRAMES * RECORDING_CHUNK_FRAMES;
+    prefix->key -= sum_terms(prefix, depth, prefix->depth);
+    prefix->depth = depth;
+}
+
+/* Records the next `count` frames, and makes them part of the prefix. */
+static uint32_t add_chunk(struct recording *recording, struct prefix *prefix, uint32_t parent, size_t count,
+                          uint32_t limit)
+{
+    uint32_t offset =
+        room_allocate(recording, sizeof(struct recording_chunk) + count * sizeof(uint64_t), limit);
+    if (!offset)
+        return 0;
+    struct recording_chunk *chunk = recording_at(recording, offset);
+    chunk->parent = parent;
+    chunk->count = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        chunk->frames[i] = *(prefix->outermost - prefix->depth - i);
+    prefix->key += sum_terms(prefix, prefix->depth, prefix->depth + count);
+    prefix->depth += count;
+    return room_remember(recording, prefix->key, offset);
+}
+
+/* A new stack most often differs from a known one in its last few chunks. */
+static void prefetch_chunks(const struct recording *recording, struct prefix prefix)
+{
+    for (int i = 0; i < PREFETCHED_CHUNKS && prefix.depth; i++, drop_chunk(&prefix))
+        room_prefetch(recording, prefix.key);
+}
+
+static uint32_t find_stack(struct recording *recording, struct prefix prefix, uint32_t limit)
+{
+    size_t depth = prefix.depth;
+    uint32_t chunk = 0;
+    while (prefix.depth && !(chunk = room_recall(recording, prefix.key)))
+        drop_chunk(&prefix);
+    while (prefix.depth < depth) {
+        size_t count = MIN_OF(depth - prefix.depth, RECORDING_CHUNK_FRAMES);
+        if (!(chunk = add_chunk(recording, &prefix, chunk, count, limit)))
+            break;
+    }
+    return chunk;
+}
+
+static uint32_t find_tally_below(struct recording *recording, uint32_t thread, const uint64_t *frames,
+                                 size_t depth, uint32_t flags, uint32_t limit)
+{
+    struct prefix stack = {.outermost = frames + depth - 1, .depth = depth};
+    stack.key = sum_terms(&stack, 0, depth);
+    uint64_t key = hash_add(stack.key, (uint64_t)thread << 32 | flags);
+    if (cache_is_large(&recording->index)) {
+        room_prefetch(recording, key);
+        prefetch_chunks(recording, stack);
+    }
+    uint32_t offset = room_recall(recording, key);
+    if (offset)
+        return offset;
+    struct recording_tally tally = {
+        .thread = thread, .chunk = find_stack(recording, stack, limit), .flags = flags};
+    offset = tally.chunk ? room_add(recording, &tally, sizeof tally, limit) : 0;
+    return room_remember(recording, key, room_publish(recording, &recording->header->tallies, offset));
+}
+
+uint32_t recording_find_tally(struct recording *recording, uint32_t thread, const uint64_t *frames,
+                              size_t depth, uint32_t flags)
+{
+    if (!thread || !depth)
+        return 0;
+    uint32_t tally = find_tally_below(recording, thread, frames, depth, flags, room_for_stacks(recording));
+    if (tally)
+        return tally;
+    tally = find_tally_below(recording, thread, frames, 1, flags | RECORDING_CUT, recording->records_end);
+    recording_count(recording, COUNTER_LEAF_ONLY, tally != 0);
+    return tally;
+}
