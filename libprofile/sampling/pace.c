@@ -187,14 +187,18 @@ static void keep_fine_beat(struct thread *thread, uint64_t clock_ns, uint64_t no
     }
 }
 
-/* Samples may take at most about half of the thread's time. The way into a handler is measured, and the way
- * out taken to be as long. */
+/* The rate that was asked for stands while samples take under two thirds of the thread's time. Past that they
+ * get about half. The way into a handler is measured, and the way out taken to be half as long. */
 static void adjust_stride(struct pace *pace)
 {
-    uint64_t latency_ns = pace->least_latency_ns == UINT32_MAX ? 0 : pace->least_latency_ns;
-    uint64_t cost_ns = pace->block_cost_ns / BLOCK_SAMPLES + 2 * latency_ns, period_ns = period_of(pace);
+    bool is_measured = pace->least_latency_ns != UINT32_MAX;
+    uint64_t cost_ns =
+        pace->block_cost_ns / BLOCK_SAMPLES + (is_measured ? pace->least_latency_ns * 3 / 2 : 0);
+    uint64_t period_ns = period_of(pace);
     if (cost_ns > period_ns * 2 / 3)
         pace->stride = stride_for(MIN_OF(cost_ns * 2, period_ns * 4));
+    else if (is_measured && cost_ns < library.interval_ns * 2 / 3)
+        pace->stride = stride_for(0);
     else if (cost_ns < period_ns / 3)
         pace->stride = stride_for(MAX_OF(cost_ns * 2, period_ns / 2));
 }
