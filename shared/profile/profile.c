@@ -88,12 +88,15 @@ uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t fra
 {
     if (profile->nodes.items[parent].depth == PROFILE_MAX_DEPTH)
         parent = profile->nodes.items[parent].parent;
-    uint32_t *index = map_place(&profile->node_index, &profile->arena, (uint64_t)parent << 32 | frame);
-    if (!*index) {
-        struct profile_node node = {parent, frame, profile->nodes.items[parent].depth + 1};
-        *index = APPEND(profile, nodes, node);
-    }
-    return *index;
+    struct profile_node *above = &profile->nodes.items[parent];
+    uint32_t *index = &above->first_child;
+    if (*index && profile->nodes.items[*index].frame != frame)
+        index = map_place(&profile->node_index, &profile->arena, (uint64_t)parent << 32 | frame);
+    if (*index)
+        return *index;
+    struct profile_node node = {.parent = parent, .frame = frame, .depth = above->depth + 1};
+    *index = profile->nodes.count; /* first, since appending may move the nodes */
+    return APPEND(profile, nodes, node);
 }
 
 uint32_t profile_add_process(struct profile *profile, struct profile_process process)
@@ -110,10 +113,16 @@ uint32_t profile_add_thread(struct profile *profile, struct profile_thread threa
     return APPEND(profile, threads, thread);
 }
 
+static uint64_t key_of_tally(const struct profile_tally *tally)
+{
+    return (uint64_t)tally->stack << 32 | tally->thread << 1 | tally->waiting;
+}
+
 uint32_t profile_add_tally(struct profile *profile, struct profile_tally tally)
 {
-    uint64_t key = (uint64_t)tally.stack << 32 | tally.thread << 1 | tally.waiting;
-    uint32_t *index = map_place(&profile->tally_index, &profile->arena, key);
+    uint32_t *index = &profile->nodes.items[tally.stack].first_tally;
+    if (*index && key_of_tally(&profile->tallies.items[*index]) != key_of_tally(&tally))
+        index = map_place(&profile->tally_index, &profile->arena, key_of_tally(&tally));
     if (!*index) {
         *index = APPEND(profile, tallies, tally);
     } else {

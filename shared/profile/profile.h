@@ -80,6 +80,9 @@ struct profile_frame {
 struct profile_node {
     uint32_t parent, frame;
     uint32_t depth; /* 1 for a root */
+    /* Private. Most nodes have at most one child and one tally. Those are found from here, which keeps them
+     * out of the indexes, where each look-up in a large profile misses the CPU's cache. */
+    uint32_t first_child, first_tally;
 };
 
 /* A process image. Past a cap, those of one name are pooled, with pid 0; threads likewise. */
