@@ -11,6 +11,7 @@
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
 #include "shared/report/paths.h"
+#include "shared/report/window_files.h"
 
 /* A pipe's reader may be a little late, but one that never comes must not hang the program. */
 enum { READER_WAIT_MS = 5000, READER_POLL_MS = 10, USUAL_COLUMNS = 80, MAX_COLUMNS = 10000 };
@@ -102,16 +103,6 @@ static int write_through(struct delivery *delivery, const char *path)
     }
 }
 
-/* By a second link where it can, so that a reader finds a whole report at the path at every moment. */
-static void keep_earlier_report(const struct delivery *delivery, const char *path)
-{
-    struct arena *arena = delivery->report.arena;
-    const char *kept = path_with_tag(arena, path, arena_format(arena, "w%u", delivery->earlier));
-    SYS(unlinkat, AT_FDCWD, kept, 0);
-    if (SYS(linkat, AT_FDCWD, path, AT_FDCWD, kept, 0) < 0)
-        SYS(renameat, AT_FDCWD, path, AT_FDCWD, kept);
-}
-
 static int write_and_rename(struct delivery *delivery, const char *path)
 {
     struct arena *arena = delivery->report.arena;
@@ -125,7 +116,9 @@ static int write_and_rename(struct delivery *delivery, const char *path)
         SYS(fchmod, fd, old.mode & 0777);
     int error = close_after(fd, deliver_to_stream(delivery, fd));
     if (!error && delivery->earlier)
-        keep_earlier_report(delivery, path);
+        window_files_keep(arena, path, delivery->earlier);
+    else if (!error && !delivery->report.settings->inputs.count) /* -i makes no windows, and may read some */
+        window_files_set_aside(arena, path);
     if (!error)
         error = (int)SYS(renameat, AT_FDCWD, partial, AT_FDCWD, path);
     if (error)

@@ -65,6 +65,25 @@ class Outputs(profiles.TestCase):
             self.assertNotIn("stale", self.read(name))
             self.assertEqual(stat.S_IMODE((self.folder / name).stat().st_mode), 0o600)
 
+    def test_windows_of_an_earlier_run_are_set_aside(self):
+        stale = ["a.w2.pb.gz", "a.w30.pb.gz"]
+        others = ["a.w0.pb.gz", "a.w02.pb.gz", "a.w1.html", "a.w1x.pb.gz", "a.7.w1.pb.gz", "aa.w1.pb.gz"]
+        runs = {"launched": lambda: self.prof("-o", "a.pb.gz", "true"),
+                "by hand": lambda: self.by_hand(["true"], {"PROF_OUTPUT": "a.pb.gz"})}
+        for way, run in runs.items():
+            with self.subTest(way):
+                for name in "a.pb.gz", *stale, *others:
+                    self.save(name, way)
+                self.assertRegex(run().stderr, r"2 window files of an earlier run, .*/a.wN.pb.gz, renamed")
+                self.assertCountEqual(os.listdir(self.folder),
+                                      ["a.pb.gz", "tmp", *others, *(f"{name}.old" for name in stale)])
+                self.assertEqual(self.read("a.w30.pb.gz.old"), way)
+                self.assertNotIn("earlier run", run().stderr)
+
+    def test_windows_stay_beside_a_report_on_saved_profiles(self):
+        self.prof("-i", self.save("a.w1.folded", FOLDED), "-o", "a.folded")
+        self.assertEqual((self.read("a.w1.folded"), self.read("a.folded")), (FOLDED, FOLDED))
+
     def test_links_devices_and_pipes_are_written_through(self):
         (self.folder / "link.folded").symlink_to("tmp/target")
         (self.folder / "null.folded").symlink_to("/dev/null")

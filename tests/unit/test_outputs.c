@@ -85,6 +85,20 @@ TEST(the_replaced_report_gets_its_window_number)
     assert_string_equal(contents("out.folded"), "third 3\n");
 }
 
+TEST(a_shorter_run_keeps_no_window_of_a_longer_one)
+{
+    prepare("out.folded");
+    for (int window = 1; window <= 4; window++)
+        report("earlier", 1);
+    assert_int_equal(unlink("out.folded"), 0);
+    outputs.list.items[0].written = 0;
+    report("first", 1);
+    report("second", 2);
+    assert_string_equal(contents("out.w1.folded"), "first 1\n");
+    assert_int_equal(access("out.w2.folded", F_OK), -1);
+    assert_string_equal(contents("out.w3.folded.old"), "earlier 1\n");
+}
+
 TEST(stacks_follow_each_other_in_one_file)
 {
     settings.format = FORMAT_STACKS;
@@ -182,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(the_replaced_report_gets_its_window_number),
+        IN_FOLDER(a_shorter_run_keeps_no_window_of_a_longer_one),
         IN_FOLDER(stacks_follow_each_other_in_one_file),
         IN_FOLDER(a_descendant_starts_a_file_of_its_own),
         IN_FOLDER(a_descendant_adds_no_pid_to_a_pattern_or_a_device),
