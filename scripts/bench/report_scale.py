@@ -1,101 +1,90 @@
 #!/usr/bin/env python3
-"""Measures `prof -i` on a million samples and on ten million: time and peak memory, for each kind of input.
+"""Measures `prof -i` on a million samples and on ten million: CPU time and peak memory, case by case.
 
-The goals are 2 seconds and 200 MB for a million, and at most twelve times as long for ten times as many.
-Times are CPU time, which for this one thread reading cached files is the real time on an idle machine.
-The status is 1 if one is missed.
+The goals are 2 seconds and 200 MB for a million, and at most twelve times as much for ten times as many.
+The status is 1 if one is missed. Text input comes through a pipe and reports go to /dev/null, so the disk
+plays no part.
 """
 
 import argparse
 import os
-import random
-import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+from harness import PROF, build
+
 MILLION = 1_000_000
-SAMPLES_PER_STACK = 10
-FUNCTIONS = 5000
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 2.0, 200.0, 12.0
-CASES = [("stacks", "txt"), ("folded", "txt"), ("profrec", "txt"), ("profrec", "folded"), ("profrec", "html"),
-         ("profrec", "pb.gz"), ("profrec", "svg")]
+CASES = ["stacks-text", "folded-text", "profrec-text", "profrec-folded", "profrec-html", "profrec-pprof",
+         "profrec-svg"]
 
 
-def make_stacks(count: int, chance: random.Random) -> list[list[str]]:
-    """Distinct stacks, root first, about 30 deep. As in real programs, they differ near the leaf."""
-    names = [f"app::part{number % 97}::work{number}" for number in range(FUNCTIONS)]
-    stacks = [["_start", "main", *chance.choices(names, k=28)]]
-    while len(stacks) < count:
-        other = chance.choice(stacks)
-        kept = max(2, min(len(other), 40) - chance.randint(1, 5))
-        stacks.append(other[:kept] + chance.choices(names, k=chance.randint(1, 5)))
-    return stacks
+@dataclass(order=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:7.2f} s {self.megabytes:5.0f} MB"
 
 
-def write_inputs(prof: Path, base: Path, samples: int) -> None:
-    chance = random.Random(1)
-    stacks = make_stacks(samples // SAMPLES_PER_STACK, chance)
-    picks = chance.choices(range(len(stacks)), k=samples)
-    with base.with_suffix(".stacks").open("w") as file:
-        file.writelines(" < ".join(reversed(stacks[pick])) + "\n" for pick in picks)
-    with base.with_suffix(".folded").open("w") as file:
-        file.writelines(f"{';'.join(stacks[pick])} {weight}\n" for pick, weight in Counter(picks).items())
-    subprocess.run([prof, "-i", base.with_suffix(".folded"), "-o", base.with_suffix(".profrec")], check=True)
+def run_prof(*arguments: Path | str, stdin: int = subprocess.DEVNULL) -> Cost:
+    process = subprocess.Popen([PROF, *arguments], stdin=stdin)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{process.args!r} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
-def measure(command: list[Path | str], rounds: int) -> tuple[float, float]:
-    """The median of the seconds, and the peak of the resident megabytes."""
-    seconds, megabytes = [], 0.0
-    for _ in range(rounds):
-        process = subprocess.Popen(command)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{command} failed")
-        seconds.append(usage.ru_utime + usage.ru_stime)
-        megabytes = max(megabytes, usage.ru_maxrss * 1024 / 1e6)
-    return statistics.median(seconds), megabytes
+def run_prof_on_text(source: str, samples: int, *arguments: Path | str) -> Cost:
+    with subprocess.Popen([build("many_stacks.c"), source, str(samples)], stdout=subprocess.PIPE) as writer:
+        assert writer.stdout
+        cost = run_prof("-i", "-", *arguments, stdin=writer.stdout.fileno())
+    if writer.returncode:
+        sys.exit(f"{writer.args!r} failed")
+    return cost
 
 
-def generate(prof: Path, base: Path, samples: int) -> None:
-    """In a child, since a command's peak memory starts at that of the process which started it."""
-    child = os.fork()
-    if not child:
-        write_inputs(prof, base, samples)
-        os._exit(0)
-    if os.waitpid(child, 0)[1]:
-        sys.exit("could not write the inputs")
+def measure(case: str, samples: int) -> Cost:
+    source, report = case.split("-")
+    output = "-f", report, "-o", os.devnull
+    if source != "profrec":
+        return run_prof_on_text(source, samples, *output)
+    saved = Path(f"{samples}.profrec")
+    if not saved.exists():
+        run_prof_on_text("folded", samples, "-o", saved)
+    return run_prof("-i", saved, *output)
+
+
+def report_case(case: str, rounds: int) -> bool:
+    """Prints a row as its figures come, and returns whether they meet the goals."""
+    print(f"{case:15}", end="", flush=True)
+    small = min(measure(case, MILLION) for _ in range(rounds))
+    print(small, end="", flush=True)
+    large = min(measure(case, 10 * MILLION) for _ in range(rounds))
+    time_growth, memory_growth = large.seconds / small.seconds, large.megabytes / small.megabytes
+    met = (small.seconds < MOST_SECONDS and small.megabytes < MOST_MEGABYTES
+           and max(time_growth, memory_growth) <= MOST_GROWTH)
+    print(f"{large} {time_growth:7.1f} {memory_growth:7.1f}{'' if met else '  missed'}", flush=True)
+    return met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prof", type=Path, default=ROOT / "build/prof")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--million-only", action="store_true",
-                        help="leave out ten million, which need 8 GB of disk")
+    parser.add_argument("--rounds", type=int, default=2, help="runs of each job; the fastest counts")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"only these: {', '.join(CASES)}")
     options = parser.parse_args()
-    results: dict[tuple[str, str], list[tuple[float, float]]] = {case: [] for case in CASES}
-    for samples in [MILLION] if options.million_only else [MILLION, 10 * MILLION]:
-        with tempfile.TemporaryDirectory() as folder:
-            base = Path(folder) / "input"
-            generate(options.prof, base, samples)
-            for source, target in CASES:
-                command = [options.prof, "-i", f"{base}.{source}", "-o", f"{folder}/report.{target}"]
-                results[source, target].append(measure(command, options.rounds))
-    all_met = True
-    print(f"{'input':8} {'report':7} {'million':>18} {'ten million':>18} {'growth':>7}")
-    for (source, target), figures in results.items():
-        (seconds, megabytes), growth = figures[0], figures[-1][0] / figures[0][0]
-        met = seconds < MOST_SECONDS and megabytes < MOST_MEGABYTES and growth <= MOST_GROWTH
-        all_met &= met
-        cells = " ".join(f"{spent:7.2f} s {peak:5.0f} MB" for spent, peak in figures)
-        cells += f" {growth:7.1f}" if len(figures) > 1 else ""
-        print(f"{source:8} {target:7} {cells}{'' if met else '  missed'}")
-    return 0 if all_met else 1
+    for unknown in set(options.cases) - set(CASES):
+        parser.error(f"no case {unknown}")
+    print(f"{'input-report':15}{'a million':>18}{'ten million':>18} {'x time':>7} {'x peak':>7}")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        met = [report_case(case, options.rounds) for case in options.cases or CASES]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -108,7 +108,6 @@ void profile_copy_samples(struct profile_copy *copy)
     for (uint32_t i = 0; i < from->events.count; i++) {
         struct profile_event event = from->events.items[i];
         event.tally = tallies[event.tally];
-        event.end_ns += copy->time_shift_ns;
         if (event.tally)
             profile_add_event(copy->to, event);
     }

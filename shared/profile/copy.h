@@ -13,7 +13,6 @@ struct profile_copy {
     /* Optional. Whether a tally of `from` is copied. */
     bool (*keep)(struct profile_copy *copy, const struct profile_tally *tally);
     void *context;
-    uint64_t time_shift_ns; /* added to the events */
 
     /* Optional, and the same for every copy into `to`. With it, a process or thread that has come before,
      * from the same host with the same id and name, is not added again. */

@@ -22,26 +22,21 @@ static uint32_t *match_rows(struct diff *diff, struct arena *arena, struct map *
     return row_of;
 }
 
+/* Returns the profile's total. */
 static uint64_t add_side(struct diff *diff, struct arena *arena, struct map *rows,
                          const struct profile *profile, bool is_new)
 {
     const uint32_t *row_of = match_rows(diff, arena, rows, profile);
-    struct arena scratch = {0};
-    uint32_t *keys = ARENA_NEW(&scratch, uint32_t, profile->frames.count), count = diff->functions.count;
-    for (uint32_t i = 0; i < profile->frames.count; i++)
-        keys[i] = row_of[profile->frames.items[i].function];
-    struct tree tree;
-    tree_build(&tree, &scratch, profile, keys, count + 1);
-    const uint64_t *totals = tree_totals_by_key(&tree, &scratch, count + 1);
-    struct diff_function *functions = diff->functions.items;
-    for (uint32_t i = 0; i < count; i++)
-        *(is_new ? &functions[i].new_total_ns : &functions[i].old_total_ns) = totals[i + 1];
-    for (const struct tree_node *node = tree.nodes; node < tree.nodes + tree.count; node++)
-        if (node->key)
-            *(is_new ? &functions[node->key - 1].new_self_ns : &functions[node->key - 1].old_self_ns) +=
-                node->self_ns;
-    uint64_t total_ns = tree.nodes[0].total_ns;
-    arena_free(&scratch);
+    uint64_t total_ns = 0;
+    for (uint32_t i = 1; i < profile->tallies.count; i++) {
+        const struct profile_tally *tally = &profile->tallies.items[i];
+        uint32_t row = row_of[profile_frame_at(profile, tally->stack)->function];
+        total_ns += tally->weight_ns;
+        if (!row)
+            continue;
+        struct diff_function *function = &diff->functions.items[row - 1];
+        *(is_new ? &function->new_self_ns : &function->old_self_ns) += tally->weight_ns;
+    }
     return total_ns;
 }
 

@@ -6,7 +6,7 @@
 struct diff_function {
     const char *name;
     bool unnamed; /* `module+0xSTART`, which need not be the same code in two builds */
-    uint64_t old_self_ns, new_self_ns, old_total_ns, new_total_ns;
+    uint64_t old_self_ns, new_self_ns;
 };
 
 struct diff {

@@ -48,16 +48,12 @@ static void add_tallies(struct summary *summary, const struct profile *profile)
     for (uint32_t i = 1; i < profile->tallies.count; i++) {
         const struct profile_tally *tally = &profile->tallies.items[i];
         uint32_t leaf = profile_frame_at(profile, tally->stack)->function;
-        uint64_t waiting_ns = tally->waiting ? tally->weight_ns : 0;
         summary->total_ns += tally->weight_ns;
-        summary->waiting_ns += waiting_ns;
+        summary->waiting_ns += tally->waiting ? tally->weight_ns : 0;
         summary->samples += tally->samples;
         summary->functions[leaf].self_ns += tally->weight_ns;
-        summary->functions[leaf].waiting_ns += waiting_ns;
         summary->functions[leaf].samples += tally->samples;
-        summary->module_ns[profile->functions.items[leaf].module] += tally->weight_ns;
         summary->thread_ns[tally->thread] += tally->weight_ns;
-        summary->process_ns[profile->threads.items[tally->thread].process] += tally->weight_ns;
     }
 }
 
@@ -93,8 +89,6 @@ void summary_build(struct summary *summary, struct arena *arena, const struct pr
 {
     *summary = (struct summary){
         .functions = ARENA_NEW(arena, struct summary_function, profile->functions.count),
-        .module_ns = ARENA_NEW(arena, uint64_t, profile->modules.count),
-        .process_ns = ARENA_NEW(arena, uint64_t, profile->processes.count),
         .thread_ns = ARENA_NEW(arena, uint64_t, profile->threads.count),
     };
     add_tallies(summary, profile);

@@ -5,9 +5,8 @@
 
 struct summary_function {
     uint64_t self_ns;
-    uint64_t total_ns;   /* of the stacks that hold it, recursion counted once */
-    uint64_t waiting_ns; /* the part of self_ns off the CPU */
-    uint64_t samples;    /* with this function as the leaf */
+    uint64_t total_ns; /* of the stacks that hold it, recursion counted once */
+    uint64_t samples;  /* with this function as the leaf */
 };
 
 struct summary {
@@ -21,9 +20,9 @@ struct summary {
     double rate_asked_hz;   /* 0 if unknown */
     double rate_reached_hz; /* samples for each second that a thread ran; 0 if unknown */
 
-    /* By index in the profile. The time of a module is self time; index 0 has what belongs to none. */
+    /* By index in the profile. */
     struct summary_function *functions;
-    uint64_t *module_ns, *process_ns, *thread_ns;
+    uint64_t *thread_ns;
     struct tree tree; /* by function, heaviest first */
 };
 

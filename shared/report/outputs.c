@@ -189,8 +189,6 @@ static int send_report(struct outputs *outputs, struct output *output, struct de
 {
     int standard = standard_descriptor(output->pattern);
     int held = outputs->held_descriptor ? outputs->held_descriptor(output) : standard ? standard : -1;
-    if (!delivery->write)
-        return -ENOSYS;
     if (standard)
         return held < 0 ? 0 : deliver_to_stream(delivery, held);
     return held < 0 ? deliver_to_path(delivery, outputs_path(outputs, output))
@@ -294,15 +292,4 @@ int outputs_final_status(struct outputs *outputs, int status)
     profile_free(&new);
     profile_free(&old);
     return regression && !status ? OUTPUTS_STATUS_REGRESSION : status;
-}
-
-void outputs_free(struct outputs *outputs)
-{
-    if (outputs->whole_run)
-        profile_free(outputs->whole_run);
-    arena_free(&outputs->arena);
-    outputs->whole_run = NULL;
-    outputs->whole_run_tasks = (struct map){0};
-    outputs->list = (__typeof__(outputs->list)){0};
-    outputs->groups = NULL;
 }

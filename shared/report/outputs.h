@@ -60,4 +60,3 @@ enum { OUTPUTS_STATUS_REGRESSION = 123 };
 /* After the last report: the status to exit with, given the command's (0 if there is none). It judges
  * --fail-above, and says on stderr what regressed; the command's own failure comes first. */
 int outputs_final_status(struct outputs *outputs, int status);
-void outputs_free(struct outputs *outputs);

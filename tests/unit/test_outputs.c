@@ -32,7 +32,7 @@ static void remove_file(void *context, const char *name)
 
 static int leave_folder(void **state)
 {
-    outputs_free(&outputs);
+    arena_free(&outputs.arena);
     sys_list_folder(".", remove_file, NULL);
     return chdir("/") || rmdir(*state);
 }
