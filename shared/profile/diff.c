@@ -2,8 +2,6 @@
 
 #include "shared/base/hash.h"
 
-enum { STANDARD_ERRORS = 3 };
-
 /* Returns the row of each function, counted from 1. */
 static uint32_t *match_rows(struct diff *diff, struct arena *arena, struct map *rows,
                             const struct profile *profile)
@@ -56,7 +54,7 @@ static int most_changed_first(const void *a, const void *b, const void *context)
 
 void diff_build(struct diff *diff, struct arena *arena, const struct profile *old, const struct profile *new)
 {
-    *diff = (struct diff){.old_sample_ns = summary_sample_ns(old), .new_sample_ns = summary_sample_ns(new)};
+    *diff = (struct diff){.noise = diff_noise_of(old, new)};
     struct map rows = {0};
     diff->old_ns = add_side(diff, arena, &rows, old, false);
     diff->new_ns = add_side(diff, arena, &rows, new, true);
@@ -64,20 +62,25 @@ void diff_build(struct diff *diff, struct arena *arena, const struct profile *ol
                most_changed_first, NULL);
 }
 
-bool diff_is_significant(const struct diff *diff, uint64_t old_ns, uint64_t new_ns)
+struct diff_noise diff_noise_of(const struct profile *old, const struct profile *new)
+{
+    return (struct diff_noise){summary_sample_ns(old), summary_sample_ns(new)};
+}
+
+bool diff_is_significant(struct diff_noise noise, uint64_t old_ns, uint64_t new_ns)
 {
     /* If nothing changed, both estimate one time; the coarser profile's zero then still has an error. */
-    double old_step = (double)diff->old_sample_ns, new_step = (double)diff->new_sample_ns;
+    double old_step = (double)noise.old_sample_ns, new_step = (double)noise.new_sample_ns;
     double variance = (double)old_ns * new_step + (double)new_ns * old_step;
     double change = (double)distance(old_ns, new_ns);
     return change > MAX_OF(old_step, new_step) &&
-           change * change > STANDARD_ERRORS * STANDARD_ERRORS * variance;
+           change * change > DIFF_STANDARD_ERRORS * DIFF_STANDARD_ERRORS * variance;
 }
 
 static const char *describe_growth(const struct diff *diff, struct arena *arena, const char *what,
                                    uint64_t old_ns, uint64_t new_ns, double percent)
 {
-    if (new_ns <= old_ns || !diff_is_significant(diff, old_ns, new_ns) ||
+    if (new_ns <= old_ns || !diff_is_significant(diff->noise, old_ns, new_ns) ||
         100 * (double)(new_ns - old_ns) <= percent * (double)diff->old_ns)
         return NULL;
     const char *text = arena_format(arena, "%s grew from %.3f s to %.3f s", what, summary_seconds(old_ns),

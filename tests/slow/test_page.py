@@ -5,6 +5,7 @@ import re
 
 import formats
 from browser import Browser
+from e2e.profiles import Profile
 
 STACKS = "main;parse;read 300\nmain;parse;parse;read 100\nmain;draw;read 200\nmain;draw 150\nmain;idle 250\n"
 CANVAS = "#flame canvas"
@@ -118,6 +119,23 @@ class Page(formats.TestCase):
         page.press("2")
         self.assertEqual(page.texts("td:nth-child(3)"),
                          ["+4.00 s", "+100 ms noise", "0", "−2.10 s", "−5.00 s"])
+
+    def test_noise_is_what_the_text_report_calls_noise(self):
+        old, new = Profile(interval_ms=10), Profile(interval_ms=2)
+        times_ms = [(before, now) for before in (0, 10, 300) for now in range(0, 600, 12) if before or now]
+        for i, (before, now) in enumerate(times_ms):
+            old.add(f"f{i}", before)
+            new.add(f"f{i}", now)
+        for name, profile in ("old", old), ("new", new):
+            (self.folder / name).write_bytes(profile.encode())
+        page = self.show("-i", "new", "--diff", "old", "--limit", 999, "-o", "out.txt")
+        text = (self.folder / "out.txt").read_text()
+        verdicts = {name: verdict for verdict, name in re.findall(r"(noise|slower|faster) +(f\d+)", text)}
+        self.assertEqual((len(verdicts), len(set(verdicts.values()))), (len(times_ms), 3))
+        page.press("2")
+        classes = page.run("return [...document.querySelectorAll('td:nth-child(3) span')].map(e => e.className)")
+        self.assertEqual(dict(zip(page.texts("td.Function"), classes)),
+                         {name: verdict.replace("noise", "muted") for name, verdict in verdicts.items()})
 
     def test_100_000_stacks_and_one_8_000_deep(self):
         chance = random.Random(1)

@@ -115,8 +115,7 @@ void flame_graph_build(struct flame_graph *graph, const struct report *report)
     graph->first_old_thread = graph->profile->threads.count;
     if (report->baseline) {
         join(&graph->joined, report->baseline, &joining);
-        graph->error.old_sample_ns = summary_sample_ns(report->baseline);
-        graph->error.new_sample_ns = summary_sample_ns(report->profile);
+        graph->noise = diff_noise_of(report->baseline, report->profile);
     }
     colour_functions(graph, report->arena);
 }

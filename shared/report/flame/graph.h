@@ -4,6 +4,9 @@
 #include "shared/profile/diff.h"
 #include "shared/report/report.h"
 
+/* The colours of a change. The smaller it is, the more white is mixed in, up to so much of 255. */
+enum { FLAME_SLOWER = 0xF2605A, FLAME_FASTER = 0x5C9DF0, FLAME_PALEST_CHANGE = 185 };
+
 struct flame_legend_entry {
     const char *name;
     uint32_t colour; /* 0xRRGGBB */
@@ -14,8 +17,7 @@ struct flame_graph {
      * under this run's functions where the names match. */
     const struct profile *profile;
     uint32_t first_old_tally, first_old_thread; /* the baseline's; the counts if there is none */
-
-    struct diff error; /* only what diff_is_significant needs */
+    struct diff_noise noise;
 
     uint32_t *colours; /* by function: a hue for each of the heaviest modules, a shade for each name */
     VECTOR(struct flame_legend_entry) legend;

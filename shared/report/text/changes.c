@@ -15,16 +15,18 @@ static const char *change_in_seconds(struct page *page, uint64_t old_ns, uint64_
 
 static const char *verdict(const struct diff *diff, uint64_t old_ns, uint64_t new_ns)
 {
-    return !diff_is_significant(diff, old_ns, new_ns) ? "noise" : new_ns > old_ns ? "slower" : "faster";
+    return !diff_is_significant(diff->noise, old_ns, new_ns) ? "noise"
+           : new_ns > old_ns                                 ? "slower"
+                                                             : "faster";
 }
 
 static void add_change(struct table *table, const struct diff *diff, const struct diff_function *row)
 {
     struct page *page = table->page;
     uint64_t old_ns = row->old_self_ns, new_ns = row->new_self_ns;
-    enum style style = !diff_is_significant(diff, old_ns, new_ns) ? STYLE_FAINT
-                       : new_ns > old_ns                          ? STYLE_HOT
-                                                                  : STYLE_GOOD;
+    enum style style = !diff_is_significant(diff->noise, old_ns, new_ns) ? STYLE_FAINT
+                       : new_ns > old_ns                                 ? STYLE_HOT
+                                                                         : STYLE_GOOD;
     table_add(table, style, change_in_seconds(page, old_ns, new_ns));
     table_add(table, STYLE_PLAIN, page_seconds(page, old_ns));
     table_add(table, STYLE_PLAIN, page_seconds(page, new_ns));

@@ -1,6 +1,6 @@
 // What surrounds the views: the run's facts, the trust figures, the advice and the legend.
 
-import { CHANGE_LEGEND } from "./change.js";
+import { changeLegend } from "./change.js";
 import { block, byId, element, fill, span, swatch } from "./dom.js";
 import { counted, duration } from "./format.js";
 import { data } from "./model.js";
@@ -16,7 +16,7 @@ function describeSelection() {
 }
 
 function legendEntries() {
-    if (isComparing()) return CHANGE_LEGEND;
+    if (isComparing()) return changeLegend();
     return data.realTime ? [["waiting", "var(--waiting)"], ...data.legend] : data.legend;
 }
 

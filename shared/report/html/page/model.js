@@ -18,7 +18,18 @@
  * @property {number[]} nodes depth and site of each, every subtree in one run
  * @property {number[]} tallies node, thread, waiting, nanoseconds and samples of each
  * @property {number[]} events tally, end and length (both in microseconds) of each
- * @property {{tallies: number[], oldSampleNs: number, newSampleNs: number}} [baseline]
+ * @property {Baseline} [baseline]
+ */
+
+/**
+ * @typedef {object} Baseline
+ * @property {number[]} tallies
+ * @property {number} oldSampleNs the time that one sample stands for
+ * @property {number} newSampleNs
+ * @property {number} standardErrors that a change must pass
+ * @property {string} slower a colour, as #rrggbb
+ * @property {string} faster
+ * @property {number} palest how much white the smallest change has, of 255
  */
 
 export const TALLY = { node: 0, thread: 1, waiting: 2, time: 3, samples: 4, size: 5 };
