@@ -50,7 +50,7 @@ static void add_facts(struct merge *merge, const struct profile_facts *more)
 static const char *check_part(struct merge *merge, const struct profile *from, const char *name)
 {
     struct profile *to = merge->to;
-    if (merge->clock_source && !merge_is_untimed(from) && from->facts.clock != to->facts.clock)
+    if (merge->clock_source && !profile_is_untimed(from) && from->facts.clock != to->facts.clock)
         return arena_format(&to->arena, "cannot merge %s, which holds %s, with %s, which holds %s", name,
                             label_of_clock(from->facts.clock), merge->clock_source,
                             label_of_clock(to->facts.clock));
@@ -72,11 +72,11 @@ const char *merge_add(struct merge *merge, const struct profile *from, const cha
         add_facts(merge, &from->facts);
     else
         profile_copy_facts(to, from);
-    if (!merge->clock_source && !merge_is_untimed(from)) {
+    if (!merge->clock_source && !profile_is_untimed(from)) {
         merge->clock_source = profile_string(to, name);
         to->facts.clock = from->facts.clock;
     }
-    merge->has_untimed |= merge_is_untimed(from);
+    merge->has_untimed |= profile_is_untimed(from);
     merge->charge_unknown |= !from->facts.user_ns && !from->facts.system_ns && from->tallies.count > 1 &&
                              from->facts.clock != CLOCK_KIND_WALL && !from->facts.window;
     merge->longest_interval_ns = MAX_OF(merge->longest_interval_ns, from->facts.interval_ns);

@@ -13,12 +13,6 @@ struct merge {
     bool commands_differ, endings_differ, charge_unknown, has_untimed;
 };
 
-/* Whether the profile came from text, which tells neither its clock nor its interval. */
-static inline bool merge_is_untimed(const struct profile *profile)
-{
-    return profile->facts.sampler == SAMPLER_AUTO && !profile->facts.start_unix_ns;
-}
-
 /* Returns NULL, or why this profile cannot join the others. */
 const char *merge_add(struct merge *merge, const struct profile *from, const char *name);
 void merge_finish(struct merge *merge);

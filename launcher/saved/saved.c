@@ -121,7 +121,7 @@ static void load_merged(const struct outputs *outputs, struct names *names, stru
 static void check_comparable(const struct outputs *outputs, enum clock_kind clock)
 {
     const struct profile *baseline = outputs->baseline;
-    if (baseline && !merge_is_untimed(baseline) && baseline->facts.clock != clock)
+    if (baseline && !profile_is_untimed(baseline) && baseline->facts.clock != clock)
         fail("cannot compare %s with %s, which holds %s", label_of_clock(clock),
              name_of(outputs->settings->diff), label_of_clock(baseline->facts.clock));
 }
@@ -156,7 +156,7 @@ int saved_report(struct outputs *outputs, struct names *names)
         load(paths->items[0], outputs, names, &profile);
     else
         load_merged(outputs, names, &profile);
-    if (!merge_is_untimed(&profile))
+    if (!profile_is_untimed(&profile))
         check_comparable(outputs, profile.facts.clock);
     if (profile.processes.count > 1 && profile.processes.items[1].pid > 0)
         outputs->pid = profile.processes.items[1].pid;

@@ -160,6 +160,12 @@ void profile_add_note(struct profile *profile, const char *note);
 const struct profile_mapping *profile_find_mapping(const struct profile *profile, uint32_t process,
                                                    uint32_t module);
 
+/* Whether it came from folded or stacks text, which tells neither its clock, its interval nor what waited. */
+static inline bool profile_is_untimed(const struct profile *profile)
+{
+    return profile->facts.sampler == SAMPLER_AUTO && !profile->facts.start_unix_ns;
+}
+
 static inline const struct profile_frame *profile_frame_at(const struct profile *profile, uint32_t node)
 {
     return &profile->frames.items[profile->nodes.items[node].frame];

@@ -92,6 +92,11 @@ const char *label_of_time(struct arena *arena, uint64_t ns)
               : "0 ms";
 }
 
+const char *label_of_assumption(struct arena *arena, const struct profile_facts *facts)
+{
+    return arena_format(arena, "if a sample is %s (-u sets that)", label_of_time(arena, facts->interval_ns));
+}
+
 const char *label_of_rate(struct arena *arena, double hz)
 {
     return arena_format(arena, "%.*f Hz", hz < 10 ? 2 : 0, hz);

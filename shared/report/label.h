@@ -22,6 +22,8 @@ const char *label_of_sampler(enum sampler_kind sampler);
 const char *label_of_ending(struct arena *arena, const struct profile_facts *facts);
 /* "1.25 s", "310 ms", "4.2 us". */
 const char *label_of_time(struct arena *arena, uint64_t ns);
+/* "if a sample is 10 ms (-u sets that)": what must follow a time that comes from an untimed profile. */
+const char *label_of_assumption(struct arena *arena, const struct profile_facts *facts);
 /* "250 Hz". */
 const char *label_of_rate(struct arena *arena, double hz);
 /* "98.7%"; "100%" is kept for when there is no exception at all. */

@@ -67,6 +67,13 @@ class TextInput(profiles.TestCase):
         self.assert_rows(self.report(FOLDED, "-u", 1000), "sampled 17 ms, if a sample is 1 ms",
                          "taken 17 samples")
 
+    def test_no_report_claims_times_that_text_does_not_tell(self):
+        text, svg, html = (self.report(FOLDED, "-2", "-f", name) for name in ("text", "svg", "html"))
+        for report in text, svg, html:
+            self.assertIn("if a sample is 10 ms", report)
+        self.assertNotIn("running", text)
+        self.assertIn('"realTime":false', html)
+
     def test_a_stack_too_deep_keeps_its_leaf_and_is_marked(self):
         (frames, _), = support.Stacks(self.report("main;" + "f;" * 9000 + "leaf 1", "-f", "folded")).rows
         self.assertEqual((frames[0], frames[-1], len(frames)), ("[cut]", "leaf", 8192))

@@ -34,29 +34,32 @@ static const char *time_of(struct page *page, uint64_t ns)
 static void write_times(struct page *page)
 {
     const struct profile_facts *facts = &page->profile->facts;
-    const struct summary *summary = &page->summary;
     const char *text = facts->real_ns ? PAGE_FORMAT(page, "%s real", time_of(page, facts->real_ns)) : "";
     if (facts->user_ns || facts->system_ns)
         text = PAGE_FORMAT(page, "%s%s%s user, %s system", text, *text ? ", " : "",
                            time_of(page, facts->user_ns), time_of(page, facts->system_ns));
     if (*text)
         write_line(page, "time", text);
+}
 
+static const char *describe_sampled(struct page *page)
+{
+    const struct profile_facts *facts = &page->profile->facts;
+    const struct summary *summary = &page->summary;
     uint64_t sampled_ns = summary->total_ns + facts->filtered_ns;
-    if (facts->sampler == SAMPLER_AUTO && !facts->real_ns)
-        text = PAGE_FORMAT(page, "%s, if a sample is %s (-u sets that)", time_of(page, sampled_ns),
-                           time_of(page, facts->interval_ns));
-    else
-        text = PAGE_FORMAT(page, "%s of %s", time_of(page, sampled_ns), label_of_clock(facts->clock));
+    const char *text = time_of(page, sampled_ns);
+    if (profile_is_untimed(page->profile))
+        return PAGE_FORMAT(page, "%s, %s", text, label_of_assumption(page->arena, facts));
+    text = PAGE_FORMAT(page, "%s of %s", text, label_of_clock(facts->clock));
     if (facts->clock == CLOCK_KIND_WALL && !facts->filtered_ns)
-        text = PAGE_FORMAT(page, "%s over all threads: %s running, %s waiting", text,
+        return PAGE_FORMAT(page, "%s over all threads: %s running, %s waiting", text,
                            time_of(page, summary->total_ns - summary->waiting_ns),
                            time_of(page, summary->waiting_ns));
-    else if (facts->clock != CLOCK_KIND_WALL && summary->charged_ns)
-        text =
-            PAGE_FORMAT(page, "%s, %.0f%% of the %s that the kernel charged", text,
-                        summary_percent(sampled_ns, summary->charged_ns), time_of(page, summary->charged_ns));
-    write_line(page, "sampled", text);
+    if (facts->clock != CLOCK_KIND_WALL && summary->charged_ns)
+        return PAGE_FORMAT(page, "%s, %.0f%% of the %s that the kernel charged", text,
+                           summary_percent(sampled_ns, summary->charged_ns),
+                           time_of(page, summary->charged_ns));
+    return text;
 }
 
 static void write_samples(struct page *page)
@@ -128,6 +131,7 @@ void section_header(struct page *page)
 {
     write_title(page);
     write_times(page);
+    write_line(page, "sampled", describe_sampled(page));
     write_samples(page);
     write_effort(page);
     write_filters(page);

@@ -6,7 +6,7 @@
  * @property {string[]} facts
  * @property {[label: string, value: string, detail: string][]} figures
  * @property {string[]} advice
- * @property {boolean} realTime
+ * @property {boolean} realTime whether waiting is told from running
  * @property {number} realNs
  * @property {number} startUnixMs
  * @property {[name: string, colour: string][]} legend
