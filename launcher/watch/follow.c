@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include "shared/base/sys.h"
-#include "shared/base/text.h"
 #include "shared/report/deliver.h"
 
 #define SHORTEST_PERIOD_NS (50 * NS_PER_MS)
@@ -26,13 +24,6 @@ static struct {
     uint64_t due_ns;
 } state;
 
-static int standard_descriptor(const struct output *output)
-{
-    return text_equal(output->pattern, "-")    ? STDOUT_FILENO
-           : text_equal(output->pattern, "--") ? STDERR_FILENO
-                                               : NOT_OPEN;
-}
-
 static int held_descriptor(const struct output *output)
 {
     return state.streams[output - state.outputs->list.items].fd;
@@ -44,8 +35,8 @@ void follow_begin(struct session *session)
     state.streams = ARENA_NEW(&session->arena, struct stream, outputs->list.count);
     for (uint32_t i = 0; i < outputs->list.count; i++) {
         struct output *output = &outputs->list.items[i];
-        state.streams[i].fd = standard_descriptor(output);
-        bool on_terminal = state.streams[i].fd != NOT_OPEN && deliver_is_terminal(state.streams[i].fd);
+        state.streams[i].fd = output->standard_fd ?: NOT_OPEN;
+        bool on_terminal = output->standard_fd && deliver_is_terminal(output->standard_fd);
         output->followed = output->format == FORMAT_STACKS && !(on_terminal && session->settings->top);
         session->window.has_tap |= output->followed;
         state.uses_terminal |= output->followed && on_terminal;

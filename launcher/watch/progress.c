@@ -9,23 +9,21 @@
 static const char *describe_figures(struct arena *arena, const struct profile *profile,
                                     const struct summary *summary)
 {
-    const uint64_t *counters = profile->facts.counters;
-    uint64_t samples = summary->samples + profile->facts.filtered_samples,
-             tried = samples + summary->lost_samples;
+    uint64_t samples = summary->samples + profile->facts.filtered_samples;
+    uint64_t tried = samples + summary->lost_samples;
     if (!tried)
         return "no samples yet";
     /* Where all threads only wait, none has a rate while it runs. */
     double rate_hz = summary->rate_reached_hz > 0 || !summary->total_ns
                          ? summary->rate_reached_hz
                          : (double)summary->samples / summary_seconds(summary->total_ns);
-    double percent = summary_percent(samples, tried);
-    const char *cost =
-        counters[COUNTER_COST_NS]
-            ? arena_format(arena, "%s each, ", label_of_time(arena, counters[COUNTER_COST_NS] / tried))
-            : "";
-    return arena_format(arena, "%s, %.0f Hz, %.*f%% ok, %s%" PRIu64 " late, %s",
-                        label_of_count(arena, samples, "sample"), rate_hz, samples == tried ? 0 : 1,
-                        samples == tried ? percent : MIN_OF(percent, 99.9), cost, counters[COUNTER_LATE],
+    const char *cost = summary->mean_cost_ns
+                           ? arena_format(arena, "%s each, ", label_of_time(arena, summary->mean_cost_ns))
+                           : "";
+    return arena_format(arena, "%s, %.0f Hz, %s ok, %s%" PRIu64 " late, %s",
+                        label_of_count(arena, samples, "sample"), rate_hz,
+                        label_of_nearly_all(arena, summary_percent(samples, tried)), cost,
+                        profile->facts.counters[COUNTER_LATE],
                         label_of_count(arena, summary_functions_seen(summary, profile), "function"));
 }
 

@@ -171,6 +171,12 @@ static inline const struct profile_frame *profile_frame_at(const struct profile 
     return &profile->frames.items[profile->nodes.items[node].frame];
 }
 
+/* The source file of the frame's line, or else of its function; "" if neither is known. */
+static inline const char *profile_file_of(const struct profile *profile, const struct profile_frame *frame)
+{
+    return *frame->file ? frame->file : profile->functions.items[frame->function].file;
+}
+
 static inline const struct profile_function *profile_function_at(const struct profile *profile, uint32_t node)
 {
     return &profile->functions.items[profile_frame_at(profile, node)->function];

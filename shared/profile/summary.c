@@ -73,6 +73,8 @@ static void add_trust(struct summary *summary, const struct profile *profile)
     const struct profile_facts *facts = &profile->facts;
     for (int counter = COUNTER_LOST_NO_ROOM; counter <= COUNTER_LOST_TORN; counter++)
         summary->lost_samples += facts->counters[counter];
+    uint64_t attempts = facts->counters[COUNTER_ATTEMPTS] ?: summary->samples + facts->filtered_samples;
+    summary->mean_cost_ns = attempts ? facts->counters[COUNTER_COST_NS] / attempts : 0;
     summary->charged_ns = facts->user_ns + (facts->clock == CLOCK_KIND_USER ? 0 : facts->system_ns);
     uint32_t cut = summary_find_marker(profile, PROFILE_CUT);
     summary->whole_percent =

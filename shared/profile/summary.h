@@ -14,6 +14,7 @@ struct summary {
     uint64_t waiting_ns; /* the part of total_ns off the CPU */
     uint64_t samples;    /* really taken */
     uint64_t lost_samples;
+    uint64_t mean_cost_ns;  /* of an attempt to take a sample; 0 if it was not measured */
     uint64_t charged_ns;    /* what the kernel charged on the profile's CPU clock; 0 if unknown */
     double whole_percent;   /* of the sampled time, in stacks that are not cut */
     double named_percent;   /* of the frames, weighted by time */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,18 +9,16 @@
 #include "shared/base/say.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
+#include "shared/process/environment.h"
 #include "shared/report/paths.h"
 #include "shared/report/window_files.h"
 
 /* A pipe's reader may be a little late, but one that never comes must not hang the program. */
 enum { READER_WAIT_MS = 5000, READER_POLL_MS = 10, USUAL_COLUMNS = 80, MAX_COLUMNS = 10000 };
 
-static const char *variable(char *const *environment, const char *name_and_sign)
+static const char *variable(const struct delivery *delivery, const char *name)
 {
-    for (; environment && *environment; environment++)
-        if (text_starts_with(*environment, name_and_sign))
-            return *environment + strlen(name_and_sign);
-    return "";
+    return environment_get(delivery->environment, name) ?: "";
 }
 
 bool deliver_is_terminal(int fd)
@@ -34,13 +31,13 @@ static void follow_terminal(struct delivery *delivery, int fd)
 {
     struct winsize size = {0};
     bool terminal = SYS(ioctl, fd, TIOCGWINSZ, &size) == 0;
-    const char *text = variable(delivery->environment, "COLUMNS=");
+    const char *text = variable(delivery, "COLUMNS");
     uint64_t columns;
     if (size.ws_col || !text_take_number(&text, 10, &columns) || *text || !columns)
         columns = size.ws_col ? size.ws_col : terminal ? USUAL_COLUMNS : 0;
     delivery->report.width = (unsigned)MIN_OF(columns, MAX_COLUMNS);
-    delivery->report.colour = terminal && !*variable(delivery->environment, "NO_COLOR=") &&
-                              !text_equal(variable(delivery->environment, "TERM="), "dumb");
+    delivery->report.colour =
+        terminal && !*variable(delivery, "NO_COLOR") && !text_equal(variable(delivery, "TERM"), "dumb");
 }
 
 int deliver_to_stream(struct delivery *delivery, int fd)

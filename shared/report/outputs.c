@@ -23,17 +23,14 @@ static const struct format {
     [FORMAT_TEXT] = {.write = report_write_text},
     [FORMAT_FOLDED] = {.write = report_write_folded},
     [FORMAT_STACKS] = {.write = report_write_stacks, .timeline = true},
-
     [FORMAT_HTML] = {.write = report_write_html, .detailed = true, .timeline = true},
     [FORMAT_SVG] = {.write = report_write_svg},
     [FORMAT_PPROF] = {.write = report_write_pprof, .detailed = true, .binary = true},
     [FORMAT_SPEEDSCOPE] = {.write = report_write_speedscope, .timeline = true},
     [FORMAT_JSON] = {.write = report_write_json, .timeline = true},
-
     [FORMAT_PROFREC] = {.write = report_write_profrec, .detailed = true, .binary = true},
 };
 
-/* 1 or 2 for standard output or error, else 0. */
 static int standard_descriptor(const char *pattern)
 {
     return text_equal(pattern, "-") || text_equal(pattern, "/dev/stdout")    ? 1
@@ -54,7 +51,7 @@ static void add_output(struct outputs *outputs, const char *given)
     if (settings->format && (!format || settings->outputs.count == 1))
         format = (enum report_format)settings->format;
     *VECTOR_PUSH(&outputs->arena, &outputs->list) =
-        (struct output){.pattern = pattern, .format = format ? format : FORMAT_TEXT};
+        (struct output){.pattern = pattern, .standard_fd = standard, .format = format ? format : FORMAT_TEXT};
 }
 
 static const char *read_groups(struct outputs *outputs, const char *path)
@@ -98,7 +95,7 @@ static const char *expand(struct outputs *outputs, const struct output *output)
 
 const char *outputs_path(struct outputs *outputs, struct output *output)
 {
-    if (!output->path && !standard_descriptor(output->pattern))
+    if (!output->path && !output->standard_fd)
         output->path = expand(outputs, output);
     return output->path;
 }
@@ -117,10 +114,9 @@ const char *outputs_check(struct outputs *outputs)
 {
     for (uint32_t i = 0; i < outputs->list.count; i++) {
         const struct output *output = &outputs->list.items[i];
-        int standard = standard_descriptor(output->pattern);
-        if (standard && formats[output->format].binary && deliver_is_terminal(standard))
+        if (output->standard_fd && formats[output->format].binary && deliver_is_terminal(output->standard_fd))
             return "this format is binary, and no use on a terminal: name a file with -o";
-        const char *path = standard ? NULL : expand(outputs, output);
+        const char *path = output->standard_fd ? NULL : expand(outputs, output);
         int error = path ? deliver_check_path(&outputs->arena, path) : 0;
         if (error)
             return describe_failure(&outputs->arena, path, error);
@@ -187,9 +183,8 @@ struct names_detail outputs_need_detail(const struct outputs *outputs)
 
 static int send_report(struct outputs *outputs, struct output *output, struct delivery *delivery)
 {
-    int standard = standard_descriptor(output->pattern);
-    int held = outputs->held_descriptor ? outputs->held_descriptor(output) : standard ? standard : -1;
-    if (standard)
+    int held = outputs->held_descriptor ? outputs->held_descriptor(output) : output->standard_fd ?: -1;
+    if (output->standard_fd)
         return held < 0 ? 0 : deliver_to_stream(delivery, held);
     return held < 0 ? deliver_to_path(delivery, outputs_path(outputs, output))
                     : deliver_in_place(delivery, held);

@@ -7,6 +7,7 @@
 struct output {
     const char *pattern; /* as given, made absolute; or "-" or "--" */
     const char *path;    /* with %p, %h and %t filled in, once it is first needed */
+    int standard_fd;     /* 1 for "-", 2 for "--", else 0 */
     enum report_format format;
     bool followed;    /* the launcher writes it as samples come, and outputs_write passes it over */
     unsigned written; /* reports so far */

@@ -31,7 +31,7 @@ static void write_frames(struct writer *writer)
     struct json_list frames = json_list_open(writer->out, ",\n\"shared\":{\"frames\":");
     for (uint32_t i = 0; i < writer->labels.count; i++) {
         const struct profile_frame *frame = examples[i];
-        const char *file = *frame->file ? frame->file : profile->functions.items[frame->function].file;
+        const char *file = profile_file_of(profile, frame);
         out_string(json_list_item(&frames), "\n{\"name\":");
         escape_json(writer->out, writer->labels.texts[i]);
         if (*file) {

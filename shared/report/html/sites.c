@@ -21,7 +21,7 @@ void sites_build(struct sites *sites, struct arena *arena, const struct profile 
     uint32_t *by_frame = ARENA_NEW(arena, uint32_t, profile->frames.count);
     for (uint32_t i = 1; i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];
-        const char *path = *frame->file ? frame->file : profile->functions.items[frame->function].file;
+        const char *path = profile_file_of(profile, frame);
         struct site site = {.function = frame->function};
         if (*path && frame->line) {
             site.file = number_file(sites, arena, &file_index, path);

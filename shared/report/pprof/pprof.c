@@ -144,8 +144,7 @@ static void write_mappings(struct pprof *pprof)
 /* In pprof the file belongs to the function, so a function with lines in two files is two. */
 static uint32_t function_id(struct pprof *pprof, const struct profile_frame *frame)
 {
-    const struct profile_function *function = &pprof->profile->functions.items[frame->function];
-    const char *file = *frame->file ? frame->file : function->file;
+    const char *file = profile_file_of(pprof->profile, frame);
     uint32_t *id = map_place(&pprof->functions, pprof->arena, hash_pair(frame->function, (uintptr_t)file));
     if (!*id) {
         *id = pprof->functions.count;

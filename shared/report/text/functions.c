@@ -153,7 +153,7 @@ void section_lines(struct page *page)
                                       {"function", COLUMN_ASIDE}}};
     for (uint32_t i = 0; i < MIN_OF(lines.rows.count, page_rows(page, LINE_ROWS)); i++) {
         const struct profile_frame *frame = profile_frame_at(profile, lines.rows.items[i].item);
-        const char *file = *frame->file ? frame->file : profile->functions.items[frame->function].file;
+        const char *file = profile_file_of(profile, frame);
         table_add_share_and_seconds(&table, lines.rows.items[i].ns);
         table_add(&table, STYLE_PLAIN, PAGE_FORMAT(page, "%s:%u", text_base_name(file), frame->line));
         table_add(&table, STYLE_PLAIN, label_of_function(profile, frame->function));

@@ -80,11 +80,9 @@ static void write_samples(struct page *page)
 
 static void write_effort(struct page *page)
 {
-    const struct profile_facts *facts = &page->profile->facts;
-    const uint64_t *counters = facts->counters;
+    const uint64_t *counters = page->profile->facts.counters;
     uint64_t attempts = counters[COUNTER_ATTEMPTS], late = counters[COUNTER_LATE];
     uint64_t failures = MIN_OF(counters[COUNTER_LOST_UNREADABLE] + counters[COUNTER_LOST_TORN], attempts);
-    uint64_t taken = attempts ? attempts : page->summary.samples + facts->filtered_samples;
     const char *text = "";
     if (attempts)
         text = PAGE_FORMAT(page, "%s, %s, %s success", label_of_count(page->arena, attempts, "attempt"),
@@ -92,9 +90,9 @@ static void write_effort(struct page *page)
                            label_of_nearly_all(page->arena, summary_percent(attempts - failures, attempts)));
     if (attempts || late)
         text = PAGE_FORMAT(page, "%s%s%" PRIu64 " late", text, *text ? ", " : "", late);
-    if (counters[COUNTER_COST_NS] && taken)
+    if (page->summary.mean_cost_ns)
         text = PAGE_FORMAT(page, "%s%smean cost %s", text, *text ? ", " : "",
-                           time_of(page, counters[COUNTER_COST_NS] / taken));
+                           time_of(page, page->summary.mean_cost_ns));
     if (attempts)
         text = PAGE_FORMAT(
             page, "%s; %s seen", text,
