@@ -104,8 +104,7 @@ static int earlier_event_first(const void *a, const void *b, const void *context
     return sort_order(((const struct profile_event *)a)->end_ns, ((const struct profile_event *)b)->end_ns);
 }
 
-/* One timeline for all, on which parts that ran together overlap and the gaps between the others are closed.
- */
+/* One timeline for all: parts that ran together overlap, and the gaps between the others are closed. */
 static void join_timelines(struct merge *merge)
 {
     struct profile *to = merge->to;

@@ -7,8 +7,9 @@
 #include "shared/base/cursor.h"
 #include "shared/report/profrec.h"
 
+enum { MAX_FIELDS = 16 };
 /* Each use of a string costs its length, so a small file could cost hours by using a long one often. */
-enum { MAX_FIELDS = 16, STRING_USES_PER_BYTE = 256, STRING_ALLOWANCE = 16 << 20 };
+enum { STRING_USES_PER_BYTE = 256, STRING_ALLOWANCE = 16 << 20 };
 
 struct sized_string {
     const char *text;
@@ -184,7 +185,7 @@ static uint32_t read_tally(struct reader *reader, const uint64_t *field)
 
 static uint32_t read_event(struct reader *reader, const uint64_t *field)
 {
-    reader->event_end_ns += field[1] >> 1 ^ -(field[1] & 1);
+    reader->event_end_ns += field[1] >> 1 ^ -(field[1] & 1); /* zigzag */
     profile_add_event(reader->profile,
                       (struct profile_event){.tally = required_row_of(reader, PROFREC_TALLIES, field[0]),
                                              .end_ns = reader->event_end_ns,

@@ -88,7 +88,8 @@ static void load(const char *path, const struct outputs *outputs, struct names *
                  struct profile *profile)
 {
     const char *name = name_of(path);
-    struct saved_source source = {.fd = name == path ? sys_open(path, O_RDONLY, 0) : STDIN_FILENO};
+    bool is_stdin = text_equal(path, "-");
+    struct saved_source source = {.fd = is_stdin ? STDIN_FILENO : sys_open(path, O_RDONLY, 0)};
     size_t size = source.fd < 0 ? 0 : saved_source_peek(&source, HEAD_SIZE);
     if (source.fd < 0 || source.error)
         fail("cannot read %s: %s", name, sys_error_text(source.fd < 0 ? source.fd : source.error));
@@ -97,7 +98,7 @@ static void load(const char *path, const struct outputs *outputs, struct names *
         read_profrec(&source, name, outputs, names, profile);
     else
         read_text(&source, name, outputs, profile);
-    if (name == path)
+    if (!is_stdin)
         sys_close(source.fd);
     saved_source_free(&source);
 }

@@ -59,7 +59,8 @@ char *saved_source_line(struct saved_source *source, size_t limit, size_t *lengt
         source->error = size > limit ? -EFBIG : size < unread && !line[size] ? -EILSEQ : 0;
     if (source->error)
         return NULL;
-    source->start += size + (line[size] == '\r' && line[size + 1] == '\n' ? 2 : size < unread);
+    size_t end_size = size == unread ? 0 : line[size] == '\r' && line[size + 1] == '\n' ? 2 : 1;
+    source->start += size + end_size;
     line[size] = '\0';
     *length = size;
     return line;

@@ -26,7 +26,9 @@ struct reader {
     struct profile *profile;
     struct arena arena;
     enum syntax syntax;
-    uint64_t first_open_line, first_doubtful_line; /* 0 if there is none */
+    /* Numbers of lines, or 0: the first with one frame and no weight, which folded input must not have; and
+     * the first of those that could as well be prose, which only a later `stacks` line can vouch for. */
+    uint64_t first_open_line, first_doubtful_line;
     uint32_t thread;
     uint64_t total_ns;
     struct owed {
@@ -90,9 +92,10 @@ static void push_frame(struct reader *reader, struct span name)
     if (!*frame) {
         const char *text = restore_angles(arena_copy_bytes(&reader->arena, name.start, length));
         struct profile_function function = {.name = text, .kind = kind_of(text)};
-        *frame = profile_add_frame(reader->profile, (struct profile_frame){.function = profile_add_function(
-                                                                               reader->profile, function)});
+        uint32_t index = profile_add_function(reader->profile, function);
+        *frame = profile_add_frame(reader->profile, (struct profile_frame){.function = index});
     }
+    /* As VECTOR_PUSH, without its call for every frame of every line. */
     if (reader->stack.count == reader->stack.capacity)
         reader->stack.items = arena_reserve(&reader->arena, reader->stack.items, &reader->stack.capacity,
                                             reader->stack.count + 1, sizeof *reader->stack.items);
@@ -154,8 +157,8 @@ static const char *last_word(struct span line)
 static bool parse_weight(const char *word, uint64_t interval_ns, uint64_t *weight_ns)
 {
     word += *word == '+';
-    size_t digits = strspn(word, DIGITS),
-           decimals = word[digits] == '.' ? strspn(word + digits + 1, DIGITS) : 0;
+    size_t digits = strspn(word, DIGITS);
+    size_t decimals = word[digits] == '.' ? strspn(word + digits + 1, DIGITS) : 0;
     if (digits + decimals == 0 || word[digits + (word[digits] == '.') + decimals])
         return false;
     double fraction = 0;

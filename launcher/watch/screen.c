@@ -21,7 +21,7 @@
     X(wattrset) X(mvwaddstr) X(wrefresh) X(resizeterm) X(wresize) X(redrawwin) X(tigetstr) X(set_escdelay)
 /* clang-format on */
 #define POINTER(name) __typeof__(name) *(name);
-#define LOAD(name) &&(*(void **)&curses.name = dlsym(library, #name))
+#define LOAD(name) loaded = loaded && (*(void **)&curses.name = dlsym(library, #name));
 
 enum { ESCAPE_DELAY_MS = 20, USUAL_ROWS = 24, USUAL_COLUMNS = 80 };
 
@@ -98,7 +98,9 @@ const char *screen_open(void)
     if (!(terminal = fopen("/dev/tty", "r+e")))
         return "there is no terminal; --every SECONDS reports without one";
     void *library = dlopen("libncursesw.so.6", RTLD_LAZY | RTLD_LOCAL);
-    if (!(library CURSES_FUNCTIONS(LOAD)))
+    bool loaded = library;
+    CURSES_FUNCTIONS(LOAD)
+    if (!loaded)
         return "libncursesw.so.6 cannot be loaded; install ncurses";
     setlocale(LC_CTYPE, "");
     if (!curses.newterm(NULL, terminal, terminal) && !start_with_other_terminfo())

@@ -26,9 +26,9 @@ struct picture {
     struct arena arena;
     struct screen_size size;
     struct profile all_room, picked_room;
-    const struct profile *all,
-        *picked; /* after the command line's filters; and after the choice of a thread */
-    struct summary all_sums, sums;
+    const struct profile *all;    /* after the command line's filters */
+    const struct profile *picked; /* and after the choice of a thread */
+    struct summary all_sums, picked_sums;
 };
 
 void top_begin(struct session *session)
@@ -67,9 +67,9 @@ static void picture_open(struct picture *picture)
         filter_profile(view.named ? view.named : &empty, view.session->settings, plain, &picture->all_room);
     picture->picked = filter_profile(picture->all, &picked, plain, &picture->picked_room);
     summary_build(&picture->all_sums, &picture->arena, picture->all);
-    picture->sums = picture->all_sums;
+    picture->picked_sums = picture->all_sums;
     if (picture->picked != picture->all)
-        summary_build(&picture->sums, &picture->arena, picture->picked);
+        summary_build(&picture->picked_sums, &picture->arena, picture->picked);
 }
 
 static void picture_close(struct picture *picture)
@@ -138,7 +138,7 @@ static void draw_head(struct picture *picture)
     if (position)
         threads = arena_format(arena, "thread %u of %u: %s, %.1f%% of all", position, count,
                                label_of_thread(arena, picture->all, order[position - 1]),
-                               summary_percent(picture->sums.total_ns, picture->all_sums.total_ns));
+                               summary_percent(picture->picked_sums.total_ns, picture->all_sums.total_ns));
     put(picture, ROW_VIEW, view.paused ? SCREEN_STRONG : SCREEN_PLAIN,
         arena_format(arena, "%sby %s, %s", view.paused ? "PAUSED (sampling goes on)  " : "",
                      view.by_total ? "total" : "self", label_printable(arena, threads)));
@@ -161,7 +161,7 @@ static void draw_row(struct picture *picture, unsigned row, enum screen_style st
 static void draw_functions(struct picture *picture)
 {
     const struct profile *profile = picture->picked;
-    const struct summary *sums = &picture->sums;
+    const struct summary *sums = &picture->picked_sums;
     uint64_t *weights = ARENA_NEW(&picture->arena, uint64_t, profile->functions.count);
     for (uint32_t i = 1; i < profile->functions.count; i++)
         weights[i] = view.by_total ? sums->functions[i].total_ns : sums->functions[i].self_ns;

@@ -21,7 +21,8 @@ enum { PERIOD_PER_COST = 20, USUAL_COLUMNS = 80 };
 static struct {
     enum { WATCH_NOTHING, WATCH_LINE, WATCH_TOP } kind;
     bool line_is_shown;
-    uint64_t due_ns;
+    bool has_seen_samples;
+    uint64_t due_ns, keys_due_ns;
 } state;
 
 void watch_hide(void)
@@ -81,27 +82,25 @@ static void refresh(struct session *session, uint64_t now_ns)
     else
         show_line(session, &named);
     uint64_t end_ns = sys_now_ns(), period_ns = PERIOD_PER_COST * (end_ns - now_ns);
-    /* The first look reads symbol tables, and tells nothing of what the next will cost. */
-    static bool looked_before;
-    state.due_ns = end_ns + MAX_OF(looked_before ? period_ns : 0, SHORTEST_PERIOD_NS);
-    looked_before = named.tallies.count > 1;
+    /* The first look at samples reads symbol tables, and tells nothing of what the next will cost. */
+    state.due_ns = end_ns + MAX_OF(state.has_seen_samples ? period_ns : 0, SHORTEST_PERIOD_NS);
+    state.has_seen_samples = named.tallies.count > 1;
 }
 
 uint64_t watch_poll(struct session *session, uint64_t now_ns)
 {
-    static uint64_t keys_due_ns;
     if (state.kind == WATCH_NOTHING)
         return UINT64_MAX;
     if (!state.due_ns)
         state.due_ns = now_ns + FIRST_LOOK_NS;
-    if (state.kind == WATCH_TOP && now_ns >= keys_due_ns) {
-        keys_due_ns = now_ns + KEY_PERIOD_NS;
+    if (state.kind == WATCH_TOP && now_ns >= state.keys_due_ns) {
+        state.keys_due_ns = now_ns + KEY_PERIOD_NS;
         if (top_take_keys())
             state.due_ns = now_ns;
     }
     if (state.kind == WATCH_TOP && top_is_paused())
-        return keys_due_ns;
+        return state.keys_due_ns;
     if (now_ns >= state.due_ns)
         refresh(session, now_ns);
-    return state.kind == WATCH_TOP ? MIN_OF(keys_due_ns, state.due_ns) : state.due_ns;
+    return state.kind == WATCH_TOP ? MIN_OF(state.keys_due_ns, state.due_ns) : state.due_ns;
 }

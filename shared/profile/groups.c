@@ -61,8 +61,9 @@ static struct matches find_matches(const struct groups *groups, struct arena *ar
         uint32_t first = matches.steps.count;
         for (uint32_t step = 0; step < groups->steps.count; step++) {
             const char *glob = groups->steps.items[step].glob;
-            if (glob && (!groups->builtin || *glob == *function.name) &&
-                filter_function_matches(&function, glob))
+            /* No built-in glob starts with a wildcard, so the first letter settles most. */
+            bool may_match = glob && (!groups->builtin || *glob == *function.name);
+            if (may_match && filter_function_matches(&function, glob))
                 *VECTOR_PUSH(arena, &matches.steps) = step;
         }
         matches.by_function[i] = (struct step_list){first, matches.steps.count - first};
@@ -82,7 +83,8 @@ bool *groups_find_allocators(struct arena *arena, const struct profile *profile)
     return found;
 }
 
-/* `on_stack` has, for each step, the number of frames that match its glob. */
+/* The group of the first rule that holds. `on_stack` has, for each step, the number of frames that match its
+ * glob. */
 static uint16_t first_match(const struct groups *groups, const uint32_t *on_stack, bool off_cpu)
 {
     bool values[2 * GROUPS_MAX_NESTING + 4] = {0}; /* an `or` and an `and` can be pending at each level */
@@ -134,14 +136,14 @@ uint64_t *groups_weigh(const struct groups *groups, struct arena *arena, const s
     for (struct tree_walk walk = {.tree = tree}; tree_step(&walk);) {
         const struct tree_node *node = &tree->nodes[walk.node];
         struct step_list list = matches.by_function[node->key];
-        bool news = false;
+        bool first_on_stack = false; /* for some glob; else the verdict is the caller's */
         for (uint32_t i = list.first; i < list.first + list.count; i++) {
             uint32_t *frames = &on_stack[matches.steps.items[i]];
-            news |= !*frames;
+            first_on_stack |= !*frames;
             *frames = walk.leaving ? *frames - 1 : *frames + 1;
         }
         if (!walk.leaving)
-            verdicts[walk.node] = news ? judge(groups, on_stack) : verdicts[node->parent];
+            verdicts[walk.node] = first_on_stack ? judge(groups, on_stack) : verdicts[node->parent];
     }
     uint64_t *weights = ARENA_NEW(arena, uint64_t, groups->list.count);
     for (uint32_t i = 1; i < profile->tallies.count; i++) {

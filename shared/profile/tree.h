@@ -24,8 +24,7 @@ void tree_build_by_function(struct tree *tree, struct arena *arena, const struct
 void tree_sort_by_key(struct tree *tree, struct arena *arena);
 void tree_sort_by_weight(struct tree *tree, struct arena *arena);
 
-/* For trees of other shapes: add nodes and their self time, then finish. `by_stack` stays NULL.
- */
+/* For trees of other shapes: add nodes and their self time, then finish. `by_stack` stays NULL. */
 struct tree_builder {
     struct arena *arena;
     VECTOR(struct tree_node) nodes;

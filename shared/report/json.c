@@ -8,6 +8,11 @@
 #include "shared/report/replay.h"
 #include "shared/report/report.h"
 
+struct known_bias {
+    uint32_t process_plus_one; /* 0 until it is known */
+    uint64_t bias;
+};
+
 struct writer {
     const struct profile *profile;
     struct arena *arena;
@@ -16,10 +21,7 @@ struct writer {
     struct replay_groups threads;
     struct profile_mapping *mappings; /* by process, then by address */
     uint32_t next_mapping;
-    struct {
-        uint32_t process_after; /* one more than the process that `bias` is for */
-        uint64_t bias;
-    } * last_seen; /* by module */
+    struct known_bias *biases; /* by module: the last that was looked up */
 };
 
 static int by_process_and_address(const void *first, const void *second, const void *context)
@@ -62,12 +64,12 @@ static const char *rebuild_maps(struct writer *writer, uint32_t process)
 
 static uint64_t loaded_address(struct writer *writer, uint32_t process, const struct profile_frame *frame)
 {
-    if (writer->last_seen[frame->module].process_after != process + 1) {
+    struct known_bias *known = &writer->biases[frame->module];
+    if (known->process_plus_one != process + 1) {
         const struct profile_mapping *mapping = profile_find_mapping(writer->profile, process, frame->module);
-        writer->last_seen[frame->module].process_after = process + 1;
-        writer->last_seen[frame->module].bias = mapping ? mapping->bias : 0;
+        *known = (struct known_bias){process + 1, mapping ? mapping->bias : 0};
     }
-    return frame->address + writer->last_seen[frame->module].bias;
+    return frame->address + known->bias;
 }
 
 static void write_sample(struct writer *writer, uint32_t process, uint32_t stack)
@@ -93,7 +95,8 @@ static void write_thread(struct writer *writer, struct json_list *samples, uint3
     }
 }
 
-/* Leaves the object open. The command's process also takes the samples that belong to none. */
+/* Leaves the object open. It has the samples of the processes from `first` to `index`, so that the command's
+ * can take those that belong to none. */
 static void write_process(struct writer *writer, uint32_t first, uint32_t index)
 {
     const struct profile_process *process = &writer->profile->processes.items[index];
@@ -117,7 +120,7 @@ void report_write_json(const struct report *report, struct out *out)
         .replay = replay_prepare(report->arena, profile),
         .threads = replay_threads_by_process(report->arena, profile),
         .mappings = sort_mappings(report->arena, profile),
-        .last_seen = arena_alloc(report->arena, profile->modules.count, sizeof *writer.last_seen),
+        .biases = ARENA_NEW(report->arena, struct known_bias, profile->modules.count),
     };
     write_process(&writer, 0, profile->processes.count > 1);
     struct json_list children = json_list_open(out, ",\"children\":");

@@ -150,7 +150,8 @@ static void put_samples(struct writer *writer)
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         uint64_t step_ns = event->end_ns - (i ? event[-1].end_ns : 0);
-        ROW(writer, event->tally, step_ns << 1 ^ -(step_ns >> 63), event->weight_ns);
+        uint64_t zigzag = step_ns << 1 ^ -(step_ns >> 63);
+        ROW(writer, event->tally, zigzag, event->weight_ns);
     }
 }
 

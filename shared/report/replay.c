@@ -1,15 +1,19 @@
 #include "shared/report/replay.h"
 
+struct amount {
+    uint64_t weight_ns, samples;
+};
+
 struct replay {
     const struct profile *profile;
     struct replay_groups events, tallies; /* by thread */
-    struct {
-        uint64_t weight_ns, samples;
-    } * given; /* so far, by tally */
+    struct amount *given;                 /* so far, by tally */
 };
 
 typedef uint32_t group_of(const struct profile *profile, uint32_t index);
 
+/* A counting sort of the indexes from `first` up to `end`. The counts stand two places on, so that summing
+ * and then filling leave each group's start in its own place. */
 static struct replay_groups make_groups(struct arena *arena, const struct profile *profile, uint32_t first,
                                         uint32_t end, group_of *group, uint32_t group_count)
 {
@@ -52,7 +56,7 @@ struct replay *replay_prepare(struct arena *arena, const struct profile *profile
     replay->profile = profile;
     replay->events = make_groups(arena, profile, 0, profile->events.count, thread_of_event, threads);
     replay->tallies = make_groups(arena, profile, 1, profile->tallies.count, thread_of_tally, threads);
-    replay->given = arena_alloc(arena, profile->tallies.count, sizeof *replay->given);
+    replay->given = ARENA_NEW(arena, struct amount, profile->tallies.count);
     return replay;
 }
 

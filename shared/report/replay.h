@@ -22,8 +22,7 @@ struct replay *replay_prepare(struct arena *arena, const struct profile *profile
 bool replay_has_samples(const struct replay *replay, uint32_t thread);
 bool replay_next(struct replay_walk *walk, struct replay_step *step);
 
-/* Indexes sorted by group: those of group G are items[starts[G]] up to items[starts[G + 1]], in their order.
- */
+/* Indexes by group, in their order: those of group G are items[starts[G]] up to items[starts[G + 1]]. */
 struct replay_groups {
     uint32_t *items, *starts;
 };

@@ -12,7 +12,7 @@ struct report {
     const struct settings *settings;
     const struct groups *groups; /* of --groups, or NULL */
     struct arena *arena;         /* for the writer's own use; freed after the report */
-    unsigned width;              /* of the terminal, in columns; 0 if the output is none */
+    unsigned width;              /* in columns, of the terminal or from COLUMNS; else 0 */
     bool colour;
 };
 

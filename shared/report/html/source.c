@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "shared/base/sys.h"
+#include "shared/base/text.h"
 #include "shared/report/escape.h"
 #include "shared/report/json_list.h"
 
@@ -95,7 +96,7 @@ static void write_line(struct out *out, const char *start, const char *end)
             line[length++] = *start == '\t' ? ' ' : *start;
         } while (*start == '\t' && length % TAB_WIDTH);
     }
-    memcpy(line + length, start < end ? "…" : "\0\0\0", sizeof "…");
+    text_copy(line + length, sizeof "…", start < end ? "…" : "");
     escape_json(out, line);
 }
 

@@ -135,10 +135,12 @@ static void write_mappings(struct pprof *pprof)
 {
     const struct profile *profile = pprof->profile;
     const char *program = profile->processes.count > 1 ? profile->processes.items[1].executable : "";
-    for (int first = 1; first >= 0; first--)
-        for (uint32_t i = 1; i < profile->modules.count; i++)
-            if (text_equal(profile->modules.items[i].path, program) == first)
-                write_mapping(pprof, i);
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (text_equal(profile->modules.items[i].path, program))
+            write_mapping(pprof, i);
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (!text_equal(profile->modules.items[i].path, program))
+            write_mapping(pprof, i);
 }
 
 /* In pprof the file belongs to the function, so a function with lines in two files is two. */

@@ -161,8 +161,8 @@ static const bool *find_executables(struct page *page)
 void section_by_caller(struct page *page)
 {
     const struct tree *tree = &page->summary.tree;
-    const bool *is_libc = summary_find_libc(page->arena, page->profile),
-               *is_executable = find_executables(page);
+    const bool *is_libc = summary_find_libc(page->arena, page->profile);
+    const bool *is_executable = find_executables(page);
     const uint32_t *entries = find_entries(page, is_libc);
     bool has_modules = page->profile->modules.count > 1;
     struct ranking calls = {.arena = page->arena};

@@ -44,15 +44,19 @@ static struct caller *find_callers(struct page *page, struct arena *scratch)
     return callers;
 }
 
-/* For each function, the caller with most of its self time (or, with none, of its total time) as `item`, and
- * as `members` whether that call is indirect. */
-static const struct rank *find_main_callers(struct page *page, const bool *wanted)
+struct main_caller {
+    struct caller caller;
+    uint64_t ns;
+};
+
+/* For each wanted function, the caller with most of its self time or, if it has none, of its total time. */
+static const struct main_caller *find_main_callers(struct page *page, const bool *wanted)
 {
     const struct tree *tree = &page->summary.tree;
     struct arena scratch = {0};
     struct ranking calls = {.arena = &scratch};
     const struct caller *callers = find_callers(page, &scratch);
-    struct rank *best = ARENA_NEW(page->arena, struct rank, page->profile->functions.count);
+    struct main_caller *best = ARENA_NEW(page->arena, struct main_caller, page->profile->functions.count);
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct tree_node *node = &tree->nodes[i];
         if (!wanted[node->key])
@@ -63,21 +67,21 @@ static const struct rank *find_main_callers(struct page *page, const bool *wante
                                                                  : node->total_ns;
         struct rank *call =
             ranking_add(&calls, hash_pair(node->key, callers[i].function), callers[i].function, ns);
-        call->members |= callers[i].indirect && ns;
+        call->members += callers[i].indirect && ns; /* the indirect calls */
         if (call->ns > best[node->key].ns)
-            best[node->key] = *call;
+            best[node->key] = (struct main_caller){{call->item, call->members > 0}, call->ns};
     }
     arena_free(&scratch);
     return best;
 }
 
-static void add_function(struct table *table, uint32_t index, const struct rank *caller)
+static void add_function(struct table *table, uint32_t index, struct caller caller, uint64_t caller_ns)
 {
     struct page *page = table->page;
     const struct profile *profile = page->profile;
     const struct summary_function *sums = &page->summary.functions[index];
-    const char *caller_name = caller->item ? label_of_function(profile, caller->item) : "";
-    double part = summary_percent(caller->ns, sums->self_ns ? sums->self_ns : sums->total_ns);
+    const char *caller_name = caller.function ? label_of_function(profile, caller.function) : "";
+    double part = summary_percent(caller_ns, sums->self_ns ? sums->self_ns : sums->total_ns);
     table_add(table, page_heat(page, sums->self_ns), page_share(page, sums->self_ns));
     table_add(table, STYLE_PLAIN, page_share(page, sums->total_ns));
     table_add(table, STYLE_PLAIN, page_seconds(page, sums->self_ns));
@@ -87,8 +91,27 @@ static void add_function(struct table *table, uint32_t index, const struct rank 
               label_of_function(profile, index));
     table_add(table, STYLE_FAINT, profile->modules.items[profile->functions.items[index].module].name);
     table_add(table, STYLE_PLAIN, caller_name);
-    const char *share = caller->item && part < SOLE_CALLER_PERCENT ? PAGE_FORMAT(page, " %.0f%%", part) : "";
-    table_remark(table, PAGE_FORMAT(page, "%s%s", caller->members ? " >" : "", share));
+    const char *share =
+        caller.function && part < SOLE_CALLER_PERCENT ? PAGE_FORMAT(page, " %.0f%%", part) : "";
+    table_remark(table, PAGE_FORMAT(page, "%s%s", caller.indirect ? " >" : "", share));
+}
+
+/* One line for the functions that got no row, given in the order of their self time. */
+static void write_rest(struct page *page, const uint32_t *functions, uint32_t count)
+{
+    const struct summary_function *sums = page->summary.functions;
+    uint64_t rest_ns = 0;
+    uint32_t others = 0;
+    while (others < count && sums[functions[others]].self_ns)
+        rest_ns += sums[functions[others++]].self_ns;
+    if (!others)
+        return;
+    bool is_flat = summary_percent(rest_ns, page->summary.total_ns) >= FLAT_PERCENT;
+    page_put(page, STYLE_FAINT,
+             PAGE_FORMAT(page, " %5s in %s (%s)", page_share(page, rest_ns),
+                         label_of_count(page->arena, others, "other function"),
+                         is_flat ? "a flat profile: try --tree or --limit N" : "--limit N"));
+    out_char(page->out, '\n');
 }
 
 void section_functions(struct page *page)
@@ -101,11 +124,11 @@ void section_functions(struct page *page)
             order[count++] = i;
     sort_items(page->arena, order, count, sizeof *order, busier_first, sums);
 
-    uint32_t shown = MIN_OF(count, page_rows(page, FUNCTION_ROWS)), others = 0;
+    uint32_t shown = MIN_OF(count, page_rows(page, FUNCTION_ROWS));
     bool *wanted = ARENA_NEW(page->arena, bool, all);
     for (uint32_t i = 0; i < shown; i++)
         wanted[order[i]] = true;
-    const struct rank *callers = find_main_callers(page, wanted);
+    const struct main_caller *callers = find_main_callers(page, wanted);
     struct table table = {.page = page,
                           .columns = {{"self", COLUMN_NUMBER},
                                       {"total", COLUMN_NUMBER},
@@ -115,21 +138,10 @@ void section_functions(struct page *page)
                                       {"module", COLUMN_LABEL},
                                       {"main caller", COLUMN_ASIDE}}};
     for (uint32_t i = 0; i < shown; i++)
-        add_function(&table, order[i], &callers[order[i]]);
+        add_function(&table, order[i], callers[order[i]].caller, callers[order[i]].ns);
     out_char(page->out, '\n');
     table_write(&table);
-
-    uint64_t rest_ns = 0;
-    for (uint32_t i = shown; i < count && sums[order[i]].self_ns; i++, others++)
-        rest_ns += sums[order[i]].self_ns;
-    if (!others)
-        return;
-    bool is_flat = summary_percent(rest_ns, page->summary.total_ns) >= FLAT_PERCENT;
-    page_put(page, STYLE_FAINT,
-             PAGE_FORMAT(page, " %5s in %s (%s)", page_share(page, rest_ns),
-                         label_of_count(page->arena, others, "other function"),
-                         is_flat ? "a flat profile: try --tree or --limit N" : "--limit N"));
-    out_char(page->out, '\n');
+    write_rest(page, order + shown, count - shown);
 }
 
 void section_lines(struct page *page)

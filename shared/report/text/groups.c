@@ -50,8 +50,8 @@ void section_notable_groups(struct page *page)
     }
     if (!notable)
         return;
-    out_string(page->out,
-               page->profile->modules.count == 1 ? "\n" : ""); /* else it follows the modules' line */
+    if (page->profile->modules.count == 1) /* else it follows the modules' line */
+        out_char(page->out, '\n');
     page_paragraph(page, STYLE_STRONG, "Groups   ",
                    PAGE_FORMAT(page, "%sother %s", text, page_share(page, weights[0])));
 }

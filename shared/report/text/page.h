@@ -42,19 +42,20 @@ struct table_cell {
     enum style style;
 };
 
-/* The columns of names give way when the terminal is narrow; one that is empty in every row is left out. */
+/* In a narrow terminal labels give way most, then asides, then names, and numbers never. A label is cut at
+ * its end, the others by fit_name. A column that is empty in every row is left out. */
 struct table {
     struct page *page;
     struct table_column {
         const char *title;
-        enum { COLUMN_NUMBER, COLUMN_NAME, COLUMN_ASIDE, COLUMN_LABEL } kind; /* an aside gives way first */
+        enum { COLUMN_NUMBER, COLUMN_NAME, COLUMN_ASIDE, COLUMN_LABEL } kind;
     } columns[TABLE_MAX_COLUMNS];
     VECTOR(struct table_cell) cells;
 };
 
 /* Fills the cells from left to right, row after row. */
 void table_add(struct table *table, enum style style, const char *text);
-/* Follows the last cell's text, and is never shortened. */
+/* Follows the last cell's text, and is left out rather than shortened. */
 void table_remark(struct table *table, const char *remark);
 /* Two cells. */
 void table_add_share_and_seconds(struct table *table, uint64_t ns);

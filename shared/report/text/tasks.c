@@ -3,7 +3,8 @@
 #include "shared/report/text/ranking.h"
 #include "shared/report/text/sections.h"
 
-enum { TASK_ROWS = 6 };
+/* A few rows too many are still shown, rather than summed in a row of their own. */
+enum { TASK_ROWS = 6, SPARE_ROWS = 2 };
 
 /* Threads and processes are tabled alike, as sets of threads. */
 struct task_kind {
@@ -80,19 +81,19 @@ static void add_task(struct table *table, const struct rank *row, const char *la
     table_add(table, STYLE_PLAIN, function);
 }
 
-/* Writes a table if there are more than `dull` such tasks. Returns how many there are. */
-static uint32_t write_tasks(struct page *page, struct task_kind kind, uint32_t dull)
+/* Writes a table if there are more than `too_few` such tasks. Returns how many there are. */
+static uint32_t write_tasks(struct page *page, struct task_kind kind, uint32_t too_few)
 {
     uint64_t *keys = ARENA_NEW(page->arena, uint64_t, page->profile->threads.count);
     struct ranking tasks = rank_tasks(page, kind, false, keys);
     uint32_t count = tasks.rows.count, rows = page_rows(page, TASK_ROWS);
-    if (count <= dull)
+    if (count <= too_few)
         return count;
-    if (count > rows + 2)
+    if (count > rows + SPARE_ROWS)
         tasks = rank_tasks(page, kind, true, keys);
     if (tasks.rows.count == 1) /* one name for all says nothing */
         tasks = rank_tasks(page, kind, false, keys);
-    rows = tasks.rows.count <= rows + 2 ? tasks.rows.count : rows;
+    rows = tasks.rows.count <= rows + SPARE_ROWS ? tasks.rows.count : rows;
     struct map tops = find_top_functions(page, keys);
     struct table table = {.page = page,
                           .columns = {{"share", COLUMN_NUMBER},

@@ -51,14 +51,13 @@ export class FlamePainter {
         this.lastRow = Math.floor((surface.top + surface.height) / ROW_HEIGHT);
         this.matched = matches();
         this.comparing = isComparing();
-        const [plain, waiting, noise, ink, text] = [
-            "--plain",
-            "--waiting",
-            "--noise",
-            "--box-ink",
-            "--text",
-        ].map((name) => surface.style(name));
-        this.colours = { plain, waiting, noise, ink, text };
+        this.colours = {
+            plain: surface.style("--plain"),
+            waiting: surface.style("--waiting"),
+            noise: surface.style("--noise"),
+            ink: surface.style("--box-ink"),
+            text: surface.style("--text"),
+        };
     }
 
     /** Returns the row after the last box, or Infinity if the graph goes on below the screen. */

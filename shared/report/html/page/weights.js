@@ -89,11 +89,8 @@ function selfAmounts() {
         self.samples[node] += tallies[at + TALLY.samples] * (within ? time / (whole || 1) : 1);
         if (self.waiting && tallies[at + TALLY.waiting]) self.waiting[node] += time;
     }
-    for (
-        let at = 0, tallies = data.baseline?.tallies ?? [];
-        self.old && at < tallies.length;
-        at += TALLY.size
-    ) {
+    if (!self.old || !data.baseline) return self;
+    for (let at = 0, { tallies } = data.baseline; at < tallies.length; at += TALLY.size) {
         if (!isActivityChosen(tallies[at + TALLY.waiting])) continue;
         self.old[tallies[at + TALLY.node]] += tallies[at + TALLY.time];
     }
