@@ -8,6 +8,7 @@ plays no part.
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,12 +18,13 @@ from pathlib import Path
 from harness import PROF, build
 
 MILLION = 1_000_000
+SMALL_RUNS = 5  # for each of the large job: a single short run is at the mercy of the machine
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 2.0, 200.0, 12.0
 CASES = ["stacks-text", "folded-text", "profrec-text", "profrec-folded", "profrec-html", "profrec-pprof",
          "profrec-svg"]
 
 
-@dataclass(order=True)
+@dataclass
 class Cost:
     seconds: float
     megabytes: float
@@ -60,12 +62,17 @@ def measure(case: str, samples: int) -> Cost:
     return run_prof("-i", saved, *output)
 
 
+def mean_cost(case: str, samples: int, runs: int) -> Cost:
+    costs = [measure(case, samples) for _ in range(runs)]
+    return Cost(statistics.mean(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
 def report_case(case: str, rounds: int) -> bool:
     """Prints a row as its figures come, and returns whether they meet the goals."""
     print(f"{case:15}", end="", flush=True)
-    small = min(measure(case, MILLION) for _ in range(rounds))
+    small = mean_cost(case, MILLION, SMALL_RUNS * rounds)
     print(small, end="", flush=True)
-    large = min(measure(case, 10 * MILLION) for _ in range(rounds))
+    large = mean_cost(case, 10 * MILLION, rounds)
     time_growth, memory_growth = large.seconds / small.seconds, large.megabytes / small.megabytes
     met = (small.seconds < MOST_SECONDS and small.megabytes < MOST_MEGABYTES
            and max(time_growth, memory_growth) <= MOST_GROWTH)
@@ -75,7 +82,7 @@ def report_case(case: str, rounds: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=2, help="runs of each job; the fastest counts")
+    parser.add_argument("--rounds", type=int, default=1, help="runs of the large job, whose mean counts")
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"only these: {', '.join(CASES)}")
     options = parser.parse_args()
     for unknown in set(options.cases) - set(CASES):
