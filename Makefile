@@ -5,11 +5,14 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 NM ?= nm
 PYTHON ?= python3
-ARCH := $(shell scripts/architecture $(CC) $(CFLAGS))
+
+# Quiet, since the job at hand may be about to install the compiler. The rule for ARCH_HEADERS complains.
+ARCH := $(shell scripts/architecture $(CC) $(CFLAGS) 2>/dev/null)
+MULTIARCH := $(shell $(CC) $(CFLAGS) -print-multiarch 2>/dev/null || true)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wvla -Wno-format-nonliteral $(if $(CI),-Werror)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DMULTIARCH='"$(shell $(CC) $(CFLAGS) -print-multiarch)"' -I. -I$(BUILD)/include
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DMULTIARCH='"$(MULTIARCH)"' -I. -I$(BUILD)/include
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # Sources in a folder named arch/NAME/ belong to that architecture alone.
@@ -39,6 +42,7 @@ include $(sort $(wildcard scripts/make/*.mk))
 # Code says `#include "arch/NAME.h"` and gets this architecture's.
 ARCH_HEADERS := $(BUILD)/include/arch
 $(ARCH_HEADERS):
+	@scripts/architecture $(CC) $(CFLAGS) >/dev/null
 	@mkdir -p $(@D)
 	ln -sfnr shared/arch/$(ARCH) $@
 

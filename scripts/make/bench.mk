@@ -3,6 +3,7 @@
 .PHONY: demo bench
 demo:
 	@scripts/install-packages build
+	@echo "Building prof"
 	@$(MAKE) -s -j$$(nproc) all $(BUILD)/word-count
 	$(BUILD)/prof -u 1000 $(BUILD)/word-count
 

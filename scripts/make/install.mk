@@ -56,5 +56,5 @@ dist: all
 deb: all
 	rm -rf $(PACKAGE)/deb
 	@$(MAKE) -s install DESTDIR=$(PACKAGE)/deb PREFIX=/usr ZSH_FUNCTIONS=vendor-completions \
-		LIBDIR=/usr/lib/$$($(CC) $(CFLAGS) -print-multiarch)
+		LIBDIR=/usr/lib/$(MULTIARCH)
 	scripts/package/deb $(PACKAGE)/deb $(VERSION) $(ARCH) $(BUILD)

@@ -8,10 +8,13 @@ ALL_TESTS ?= --all
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test test-all test-programs unit-programs
+test-all: MORE_PACKAGES = test-all $(if $(filter x86_64,$(shell uname -m)),ports)
+test-all: WHICH_TESTS = $(ALL_TESTS)
 test test-all:
-	@scripts/install-packages build test $(if $(filter test-all,$@),test-all ports)
+	@scripts/install-packages build test $(MORE_PACKAGES)
+	@echo "Building prof and its tests"
 	@$(MAKE) -s -j$$(nproc) test-programs
-	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(if $(filter test-all,$@),$(ALL_TESTS)) $(TESTS)
+	PROF_BUILD=$(BUILD) $(PYTHON) tests/run.py $(WHICH_TESTS) $(TESTS)
 
 test-programs: all unit-programs
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs mutate-programs
