@@ -9,6 +9,7 @@ PYTHON ?= python3
 # Quiet, since the job at hand may be about to install the compiler. The rule for ARCH_HEADERS complains.
 ARCH := $(shell scripts/architecture $(CC) $(CFLAGS) 2>/dev/null)
 MULTIARCH := $(shell $(CC) $(CFLAGS) -print-multiarch 2>/dev/null || true)
+ARCH_HEADERS := $(BUILD)/include/arch
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wwrite-strings -Wvla -Wno-format-nonliteral $(if $(CI),-Werror)
@@ -26,6 +27,7 @@ LAUNCHER_SOURCES := $(call sources_of,launcher)
 SHARED_OBJECTS := $(SHARED_SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 LAUNCHER_OBJECTS := $(LAUNCHER_SOURCES:%.c=$(BUILD)/%.o)
+DEMANGLERS := $(BUILD)/demanglers.a
 $(SHARED_OBJECTS) $(LIBRARY_OBJECTS): OBJECT_FLAGS += -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-U_FORTIFY_SOURCE -fno-stack-protector -fasynchronous-unwind-tables -ffunction-sections -fdata-sections
 # On i386 these rename the calls that the library defines, and change the structs that we give to the kernel.
@@ -36,11 +38,9 @@ $(LAUNCHER_OBJECTS): OBJECT_FLAGS += -D_FILE_OFFSET_BITS=64 -U_TIME_BITS
 .DELETE_ON_ERROR:
 all: $(BUILD)/prof $(BUILD)/libprofile.so
 
-# These may add to SHARED_EXTRAS (objects for both programs) and LAUNCHER_LIBRARIES.
 include $(sort $(wildcard scripts/make/*.mk))
 
 # Code says `#include "arch/NAME.h"` and gets this architecture's.
-ARCH_HEADERS := $(BUILD)/include/arch
 $(ARCH_HEADERS):
 	@scripts/architecture $(CC) $(CFLAGS) >/dev/null
 	@mkdir -p $(@D)
@@ -50,11 +50,11 @@ $(BUILD)/%.o: %.c | $(ARCH_HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
 
-$(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $(BUNDLE_PATH) $^ $(LAUNCHER_LIBRARIES) -o $@
+$(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(DEMANGLERS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $(BUNDLE_PATH) $^ -ldl -o $@
 
 # -z now: a call bound lazily would run the loader inside the handler. -z nodelete: handlers outlive dlclose.
-$(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(SHARED_EXTRAS)
+$(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(DEMANGLERS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libprofile.so,-Bsymbolic,-z,defs,-z,now,-z,nodelete,--gc-sections \
 		$^ -Wl,--no-as-needed -ldl -lpthread -lrt -o $@
 

@@ -6,7 +6,7 @@ FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
 FUZZ_READERS := $(filter-out %/saved.o,$(filter $(BUILD)/launcher/saved/%,$(LAUNCHER_OBJECTS)))
-FUZZ_PARTS := $(BUILD)/tests/fuzz/exercise.o $(FUZZ_READERS) $(BUILD)/libshared.a
+FUZZ_PARTS := $(BUILD)/tests/fuzz/exercise.o $(FUZZ_READERS) $(BUILD)/libshared.a $(DEMANGLERS)
 
 .PHONY: fuzz fuzz-programs mutate-programs
 fuzz:
@@ -25,12 +25,11 @@ fuzz-programs: $(FUZZ:%=$(BUILD)/tests/fuzz/fuzz_%)
 mutate-programs: $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/mutate_%)
 test-programs: $(BUILD)/tests/fuzz/seed_recording
 
-.SECONDEXPANSION:
-$(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%): %: %.o $(FUZZ_PARTS) $$(SHARED_EXTRAS)
+$(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%): %: %.o $(FUZZ_PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ -o $@
 
 $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/mutate_%): $(BUILD)/tests/fuzz/mutate_%: $(BUILD)/tests/fuzz/fuzz_%.o \
-		$(BUILD)/tests/fuzz/mutate.o $(FUZZ_PARTS) $$(SHARED_EXTRAS)
+		$(BUILD)/tests/fuzz/mutate.o $(FUZZ_PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 $(BUILD)/tests/fuzz/seed_recording: %: %.o $(BUILD)/libshared.a

@@ -4,10 +4,9 @@
 $(addprefix $(BUILD)/libprofile/,entry/main.o interpose/threads.o interpose/notifications.o): \
 	OBJECT_FLAGS += -fno-omit-frame-pointer
 
-# main.o is left out since its constructor would count as an entry point.
-.SECONDEXPANSION:
+# The proof that the handler is signal-safe. main.o is left out since its constructor would count as an entry point.
 all: $(BUILD)/signal-safety.ok
 $(BUILD)/signal-safety.ok: libprofile/signal-safe.txt $(SHARED_OBJECTS) \
-		$(filter-out %/entry/main.o,$(LIBRARY_OBJECTS)) $$(SHARED_EXTRAS)
+		$(filter-out %/entry/main.o,$(LIBRARY_OBJECTS)) $(DEMANGLERS)
 	scripts/check-signal-safety "$(CC) $(CFLAGS)" $(NM) $^ -lgcc -l:libc_nonshared.a
 	@touch $@

@@ -1,4 +1,5 @@
-# make lint, and make format, which mends what clang-format objects to.
+# make lint, and make format, which mends what clang-format objects to. The reports' scripts and styles have
+# make format-pages. One file alone is tidied by: make build/tidy/shared/base/map.ok
 
 C_FILES = $(shell find shared libprofile launcher tests scripts -name node_modules -prune -o -type f \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
@@ -19,7 +20,7 @@ format:
 
 tidy: $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(BUILD)/include/arch
+$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(ARCH_HEADERS)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	$(CC) $(LANGUAGE) -MM -MP -MT $@ $< >$(@:.ok=.d) && touch $@

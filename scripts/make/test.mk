@@ -1,8 +1,7 @@
 # make test, make test-all. TESTS="word..." runs only the tests whose names hold one of the words.
 
-UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
-UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
-UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
+NAME_ADDRESSES := $(BUILD)/tests/tools/name_addresses
 # After make test, ALL_TESTS=--folder=slow runs just the rest.
 ALL_TESTS ?= --all
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -19,11 +18,13 @@ test test-all:
 test-programs: all unit-programs
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)" unit-programs mutate-programs
 
-unit-programs: $(UNIT_PROGRAMS)
+unit-programs: $(UNIT_PROGRAMS) $(NAME_ADDRESSES)
 
 $(BUILD)/libshared.a: $(SHARED_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
-.SECONDEXPANSION:
-$(UNIT_PROGRAMS): %: %.o $(UNIT_HELPERS:%.c=$(BUILD)/%.o) $(BUILD)/libshared.a $$(SHARED_EXTRAS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -lpthread $(UNIT_LIBRARIES) -o $@
+$(UNIT_PROGRAMS): %: %.o $(BUILD)/libshared.a $(DEMANGLERS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -lpthread -o $@
+
+$(NAME_ADDRESSES): %: %.o $(filter $(BUILD)/launcher/dwarf/%,$(LAUNCHER_OBJECTS)) $(BUILD)/libshared.a $(DEMANGLERS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -o $@
