@@ -58,6 +58,16 @@ class Install(support.TestCase):
         self.make("uninstall", *where)
         self.assertEqual(files_in(self.folder / "a root"), [])
 
+    @support.needs_root
+    def test_the_library_can_be_preloaded_by_name_at_once(self):
+        """In a mount namespace that has an /etc of its own, where the loader is told of the prefix."""
+        (self.folder / "etc").mkdir()
+        (self.folder / "etc/ld.so.conf").write_text(f"{self.folder}/prefix/lib\n")
+        script = f"""mount --bind etc /etc; mount -t tmpfs tmpfs /var/cache
+            make -s -C {ROOT} -o all install BUILD={BUILD} PREFIX={self.folder}/prefix
+            LD_PRELOAD=libprofile.so /bin/true"""
+        self.assertIn("exited with status 0", self.run_command(["unshare", "--mount", "sh", "-ec", script]).stderr)
+
     def test_deb(self):
         self.make(f"BUILD={os.path.relpath(BUILD, ROOT)}", "deb")
         version = self.prof("--version").stdout.split()[1]
