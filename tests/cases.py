@@ -1,6 +1,7 @@
 """Programs that know their own profile: tests/programs/cases. A case's header comment holds `key: value` lines.
 
     cflags: FLAGS              library: FILE FLAGS (the same source, built as a shared library too)
+    arguments: WORDS           for its command line
     clock: cpu|user|wall       interval: USEC (default 1000)
     exit: N                    signal: SIGNAME
     stdout: LINE               one for each line that it prints
@@ -10,7 +11,8 @@
     check: chain F PCT         F is in at least PCT%
     check: depth NAME N PCT    at least PCT% has exactly N frames of that name
 
-F and G are chains as in support.Stacks.
+F and G are chains as in support.Stacks. A case is named after its file, unless the file holds several: then each
+starts with `case: NAME`, and the lines before the first are common to all.
 """
 
 import collections
@@ -31,11 +33,12 @@ def target_architecture():
 
 
 class Case:
-    def __init__(self, source):
-        self.source, self.name = source, source.stem
+    def __init__(self, source, name, comment):
+        self.source, self.name = source, name
         header = collections.defaultdict(list)
-        for key, value in re.findall(r"^ \* ([a-z-]+): (.*)$", source.read_text().split("*/")[0], re.M):
+        for key, value in re.findall(r"^ \* ([a-z-]+): (.*)$", comment, re.M):
             header[key].append(value)
+        self.command = [f"./{name}", *header.pop("arguments", [""])[0].split()]
         self.cflags = " ".join(header.pop("cflags", [])).split()
         self.libraries = [line.split() for line in header.pop("library", [])]
         self.clock = header.pop("clock", ["cpu"])[0]
@@ -64,12 +67,11 @@ class Case:
         name for prof with these options."""
         self.install(test)
         clock, interval = clock or self.clock, interval or self.interval
-        command = [f"./{self.name}"]
         if tool == "by_hand":
             settings = {"PROF_OUTPUT": "out.folded", "PROF_INTERVAL": interval, "PROF_CLOCK": clock}
-            done = test.by_hand(command, env=settings, status=self.status)
+            done = test.by_hand(self.command, env=settings, status=self.status)
         else:
-            done = test.prof("-o", "out.folded", "-u", interval, "--clock", clock, *options, *command,
+            done = test.prof("-o", "out.folded", "-u", interval, "--clock", clock, *options, *self.command,
                              status=self.status)
         test.assertEqual(done.stdout, self.stdout, done.stderr)
         test.assertNotIn("ld.so", done.stderr)
@@ -90,7 +92,13 @@ class Case:
                 test.assertAlmostEqual(value, float(rest[-2]), delta=float(rest[-1]), msg=message)
 
 
-ALL = {source.stem: Case(source) for source in sorted(FOLDER.glob("*.c*"))}
+def cases_in(source):
+    common, *sections = re.split(r"^ \* case: (\w+)$", source.read_text().split("*/")[0], flags=re.M)
+    named = dict(zip(sections[::2], sections[1::2])) or {source.stem: ""}
+    return [Case(source, name, common + own) for name, own in named.items()]
+
+
+ALL = {case.name: case for source in sorted(FOLDER.glob("*.c*")) for case in cases_in(source)}
 
 
 def add_tests(test_class, tool, *options, names=ALL):

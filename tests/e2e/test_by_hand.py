@@ -52,7 +52,7 @@ class Preloaded(support.TestCase):
         self.assertEqual((process.stdout.read(), process.wait()), ("ok\nok\n", 0))
 
     def test_sigkill_leaves_a_recording(self):
-        self.by_hand([compile_program("cases/end_sigkill.c")], env=FOLDED, status=-signal.SIGKILL)
+        self.by_hand([compile_program("cases/sudden_end.c"), "kill"], env=FOLDED, status=-signal.SIGKILL)
         recording, = self.tmp.glob("*/*.profrec")
         self.assert_share(self.folded("-i", recording), "main;early", 70)
 

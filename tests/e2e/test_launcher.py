@@ -62,9 +62,9 @@ class Injection(support.TestCase):
         self.assert_at_least(stacks, "main;work", 85)
 
     def test_frame_pointers(self):
-        program = compile_program("cases/recursion.c", "-fno-omit-frame-pointer")
+        program = compile_program("cases/deep_stack.c", "-fno-omit-frame-pointer")
         stacks = self.folded("--unwind", "fp", "-u", 1000, program)
-        self.assertGreater(stacks.percent(lambda frames: frames.count("descend") == 1000), 85, stacks)
+        self.assertGreater(stacks.percent(lambda frames: frames.count("descend") == 2500), 85, stacks)
         self.assertGreater(stacks.whole_share(), 85, stacks)
 
     def test_debug_output(self):
@@ -124,14 +124,14 @@ class Transparency(support.TestCase):
         self.assertEqual(list(self.tmp.iterdir()), [], "the next run sweeps up")
 
     def test_core_dump_is_the_commands(self):
-        program = compile_program("cases/end_segv.c")
+        program = compile_program("cases/sudden_end.c")
 
         def dumps_core(*prefix, env=None):
-            command = ["sh", "-c", 'ulimit -c "$(ulimit -Hc)"; exec "$@"', "-", *prefix, program]
+            command = ["sh", "-c", 'ulimit -c "$(ulimit -Hc)"; exec "$@"', "-", *prefix, program, "crash"]
             done = self.run_command(command, status=-signal.SIGSEGV, env=env)
             cores = list(self.folder.glob("core*"))
             for core in cores:
-                self.assertIn(b"end_segv\0", core.read_bytes()[:8192])
+                self.assertIn(b"sudden_end\0", core.read_bytes()[:8192])
                 core.unlink()
             return len(cores), done.stderr
 

@@ -1,7 +1,5 @@
-/*
- *
- * usage: busy MS [THREADS]. Says "ready", then spends that much CPU time in each of its named threads.
- */
+/* usage: busy MS [THREADS]
+ * Says "ready", then spends that much CPU time in each of its named threads, or else in the main one. */
 #include <pthread.h>
 
 #include "tests/programs/common.h"

@@ -1,8 +1,8 @@
-/*        crowd threads|processes COUNT: short lives, one after another. Prints its use of memory and timers
- * twice. crowd fork MEGABYTES: forks while holding that much memory.
+/* Many threads or processes, in one of these ways:
  *
- * usage: crowd idle|locked THREADS SECONDS: threads that wait, on a condition or a mutex. Prints the CPU
- * seconds used.
+ *   crowd idle|locked THREADS SECONDS   wait on a condition or a mutex; prints the CPU seconds used
+ *   crowd threads|processes COUNT       short lives in turn; prints its use of memory, timers and disk twice
+ *   crowd fork MEGABYTES                forks while holding that much memory
  */
 #include <pthread.h>
 #include <string.h>

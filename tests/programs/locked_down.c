@@ -1,4 +1,4 @@
-/* locked-down cmd args...
+/* usage: locked_down cmd args...
  * Runs cmd with ptrace, perf_event_open, process_vm_readv and process_vm_writev
  * failing with EPERM. Whatever cmd starts inherits the filter. */
 #include <errno.h>
@@ -32,12 +32,12 @@ int main(int argc, char **argv)
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
 
     if (argc < 2) {
-        fputs("usage: locked-down cmd args...\n", stderr);
+        fputs("usage: locked_down cmd args...\n", stderr);
         return 125;
     }
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
         prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) != 0) {
-        perror("locked-down: seccomp");
+        perror("locked_down: seccomp");
         return 125;
     }
     execvp(argv[1], argv + 1);

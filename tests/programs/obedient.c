@@ -1,4 +1,4 @@
-/* Does what each line of its input says, and answers "ok": a and b work, s sleeps for a second, h installs a
+/* Does what each line of its input says, and answers "ok": a and b work, s sleeps for 1.4 s, h installs a
  * SIGUSR1 handler, r raises that signal, and n prints how often the handler ran. */
 #include <poll.h>
 #include <signal.h>

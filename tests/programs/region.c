@@ -1,4 +1,4 @@
-/* Links the library, and measures two regions of five. */
+/* Links the library, and measures two stretches of its work out of six. */
 #include <errno.h>
 #include <libprofile/libprofile.h>
 

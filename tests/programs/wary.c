@@ -1,7 +1,5 @@
-/*
- *
- * usage: wary WHAT. Checks one thing that the library could get in the way of, and prints "done".
- */
+/* usage: wary WHAT
+ * Checks one thing that the library could get in the way of, and prints "done". */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -141,17 +139,19 @@ static void terminating(void)
     CHECK(signals == 1);
 }
 
-#define CHOICE(name) \
-    {                \
-#name, name  \
-    }
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } choices[] = {CHOICE(timeouts_and_transfers), CHOICE(closing),        CHOICE(locking_memory),
-                   CHOICE(filter_then_exec),       CHOICE(signalling_kin), CHOICE(terminating)};
+    } choices[] = {
+        {"timeouts_and_transfers", timeouts_and_transfers},
+        {"closing", closing},
+        {"locking_memory", locking_memory},
+        {"filter_then_exec", filter_then_exec},
+        {"signalling_kin", signalling_kin},
+        {"terminating", terminating},
+    };
     for (size_t i = 0; argc == 2 && i < sizeof choices / sizeof *choices; i++)
         if (strcmp(argv[1], choices[i].name) == 0) {
             choices[i].run();

@@ -1,10 +1,16 @@
-/* Time is spent inside libc (memcpy) and below it (a qsort callback), with
- * no frame pointers. The chain back to main must be whole.
+/* Time is spent inside libc (memcpy) and below it (a qsort callback). The chain back to main must be whole:
+ * with no frame pointers, and where the program has them but libc may not, so that following them loses
+ * callers.
  *
  * stdout: sorted
  * check: share main;outer;copy_blocks 50 8
  * check: self copy_blocks 0 5
  * check: chain main;outer;sort_numbers;*sort*;compare 35
+ *
+ * case: libc_leaf
+ *
+ * case: libc_leaf_fp
+ * cflags: -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
  */
 #include <string.h>
 
@@ -16,8 +22,7 @@ static volatile size_t block = sizeof from; /* volatile: forces a real memcpy ca
 
 FRAME int compare(const void *a, const void *b)
 {
-    for (int i = 0; i < 1000; i++)
-        __asm__ volatile(""); /* outweighs qsort itself */
+    spin(1000); /* outweighs qsort itself */
     return *(const int *)a - *(const int *)b;
 }
 

@@ -21,8 +21,7 @@ static void on_alarm(int signo)
 FRAME void under_watchdog(void)
 {
     for (double end = wall_ms() + 240; wall_ms() < end;)
-        for (int i = 0; i < 1000000; i++)
-            __asm__ volatile("");
+        spin(1000000);
 }
 
 FRAME void until_alarm(void)

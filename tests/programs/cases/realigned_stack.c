@@ -1,4 +1,4 @@
-/* Frames that fit no simple rule: a realigned stack with a variable array, and lazy binding.
+/* A frame that fits no simple rule: a realigned stack with a variable array.
  *
  * stdout: done
  * check: chain _start;main;realigned;leaf 90

@@ -13,8 +13,6 @@
 
 #include "tests/programs/common.h"
 
-extern char **environ;
-
 FRAME void via_exec(void)
 {
     burn(180);

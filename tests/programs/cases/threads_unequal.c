@@ -1,4 +1,5 @@
-/* Eight threads do unequal work at once while the main thread sleeps in a join.
+/* Eight threads do unequal work at once (one large, two medium, five small) while the main thread sleeps in a
+ * join.
  *
  * stdout: done
  * check: share worker;large 40 10
@@ -13,15 +14,15 @@
 FRAME void large(void)
 {
     burn(320);
-} /* one thread */
+}
 FRAME void medium(void)
 {
     burn(140);
-} /* two threads */
+}
 FRAME void small(void)
 {
     burn(40);
-} /* five threads */
+}
 
 FRAME void *worker(void *arg)
 {

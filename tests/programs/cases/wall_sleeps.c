@@ -37,8 +37,7 @@ FRAME void in_epoll(int ms)
 FRAME void busy(int ms)
 {
     for (double end = wall_ms() + ms; wall_ms() < end;)
-        for (int i = 0; i < 1000000; i++)
-            __asm__ volatile("");
+        spin(1000000);
 }
 
 int main(void)

@@ -1,8 +1,15 @@
-/* Half of the CPU time is spent in the kernel. The default clock counts it.
+/* Half of the CPU time is spent in the kernel. The default clock counts it, and the user clock leaves it out.
  *
  * stdout: done
+ *
+ * case: clock_cpu
  * check: share main;in_user 50 8
  * check: share main;in_kernel 50 8
+ *
+ * case: clock_user
+ * clock: user
+ * check: share main;in_user 100 10
+ * check: ratio in_kernel in_user 0 0.1
  */
 #include <fcntl.h>
 #include <unistd.h>
@@ -14,8 +21,7 @@ static char buffer[1 << 20];
 FRAME void in_user(void)
 {
     for (double end = cpu_ms() + 350; cpu_ms() < end;)
-        for (int i = 0; i < 1000000; i++)
-            __asm__ volatile("");
+        spin(1000000);
 }
 
 /* The kernel does the work of clearing the buffer. A signal may shorten a read. */
