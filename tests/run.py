@@ -12,6 +12,7 @@ import unittest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+TESTS = []  # workers inherit it and are given indexes, since a test that was made at run time cannot be pickled
 
 
 def flatten(suite):
@@ -20,6 +21,16 @@ def flatten(suite):
             yield from flatten(item)
         else:
             yield item
+
+
+def choose(folders, words, without):
+    """A word that picks nothing is an error: a renamed test must not drop out of a list unseen."""
+    loader = unittest.TestLoader()
+    found = list(flatten(loader.discover(str(HERE / folder), top_level_dir=str(HERE)) for folder in folders))
+    if unknown := [word for word in words if not any(word in test.id() for test in found)]:
+        sys.exit("\n".join([*loader.errors, f"no test's name in {', '.join(folders)} holds: {' '.join(unknown)}"]))
+    wanted = [test for test in found if not words or any(word in test.id() for word in words)]
+    return [test for test in wanted if not any(word in test.id() for word in without)]
 
 
 def run_one(index):
@@ -47,20 +58,18 @@ def main():
     parser.add_argument("--without", action="append", default=[], metavar="WORD", help="leave such tests out")
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
-    for folder in options.folder or (["e2e", "slow"] if options.all else ["e2e"]):
-        found = flatten(unittest.TestLoader().discover(str(HERE / folder), top_level_dir=str(HERE)))
-        TESTS.extend(test for test in found if any(word in test.id() for word in options.words or [""]))
-    TESTS[:] = [test for test in TESTS if not any(word in test.id() for word in options.without)]
-    counts = {"passed": 0, "failed": 0, "skipped": 0}
+    folders = options.folder or (["e2e", "slow"] if options.all else ["e2e"])
+    TESTS.extend(choose(folders, options.words, options.without))
+    names = {"passed": [], "failed": [], "skipped": []}
     for name, verdict, detail, seconds in outcomes(options.j):
-        counts[verdict] += 1
+        names[verdict].append(name)
         print(f"{verdict:7} {seconds:5.1f} s  {name}{': ' + detail if detail else ''}", flush=True)
-    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
-    print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
-    return 1 if counts["failed"] or not TESTS else 0
+    for name in names["failed"]:
+        print(f"failed: {name}")
+    skipped = f", {len(names['skipped'])} skipped" if names["skipped"] else ""
+    print(f"{len(names['passed'])} passed, {len(names['failed'])} failed{skipped}")
+    return 1 if names["failed"] or not TESTS else 0
 
-
-TESTS = []
 
 if __name__ == "__main__":
     sys.exit(main())
