@@ -13,7 +13,9 @@ def samples_in(report):
 class Rates(support.TestCase):
     @support.alone
     def test_high_rates_are_really_taken(self):
-        for interval_us in 1000, 100, 50:
+        """Not those at which the signals alone take a third of this host's time: prof may back off from them."""
+        shortest_us = 3 * float(self.run_command([compile_program("signal_cost.c")]).stdout)
+        for interval_us in [1000, *(us for us in (200, 100, 50) if us >= shortest_us)]:
             with self.subTest(interval_us):
                 command = [compile_program("locked_down.c"), PROF, "-u", interval_us, compile_program("busy.c"), 500]
                 report = self.run_command(command).stderr
@@ -27,7 +29,8 @@ class Rates(support.TestCase):
             self.assertGreater(Stacks.read(self.folder / "out.folded").weight("bottom"), 200000)
 
     def test_large_process_forks_at_the_highest_rate(self):
-        self.assertIn("fork", self.prof("-2", "-u", 1, compile_program("crowd.c"), "fork", 128).stderr)
+        """A fork starts again after each signal, so it would never end."""
+        self.assert_at_least(self.folded("-2", "-u", 1, compile_program("crowd.c"), "fork", 128), "main", 50)
 
     def test_idle_threads_are_in_the_report_and_left_alone(self):
         for way, wait in ("idle", "idle;pthread_cond_wait"), ("locked", "locked;*mutex_lock*"):
