@@ -137,6 +137,13 @@ class TestCase(unittest.TestCase):
         with process:
             pass
 
+    @staticmethod
+    def tell(process, line):
+        """Gives a process such as obedient.c a line of input, and returns its answer."""
+        process.stdin.write(line + "\n")
+        process.stdin.flush()
+        return process.stdout.readline().strip()
+
     def finish(self, process, status=0, input=None, timeout=TIME_LIMIT_S):
         """Waits for a command and checks its status (negative for a signal), unless that is None."""
         stdout, stderr = process.communicate(input, timeout=timeout)
@@ -159,6 +166,11 @@ class TestCase(unittest.TestCase):
         """Runs prof with these arguments and returns its stacks."""
         self.prof("-o", "out.folded", *arguments, **options)
         return Stacks.read(self.folder / "out.folded")
+
+    def windows(self):
+        """The stacks of each report that has gone to out.folded so far, oldest first."""
+        earlier = sorted(self.folder.glob("out.w*.folded"), key=lambda path: int(path.suffixes[0][2:]))
+        return [Stacks.read(path) for path in [*earlier, *self.folder.glob("out.folded")]]
 
     def assert_share(self, stacks, chain, percent, tolerance=8):
         self.assertAlmostEqual(stacks.share(chain), percent, delta=tolerance, msg=f"{chain} in {stacks}")

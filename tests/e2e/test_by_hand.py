@@ -18,9 +18,7 @@ class Preloaded(support.TestCase):
             shutil.copy(file, self.folder)
         command = ["./locked_down", "env", f"LD_PRELOAD={self.folder}/libprofile.so", "PROF_OUTPUT=out", "./obedient"]
         process = self.start(command, user=support.NOBODY, group=support.NOBODY, stdin=subprocess.PIPE)
-        process.stdin.write("a\n")
-        process.stdin.flush()
-        process.stdout.readline()
+        self.tell(process, "a")
         process.send_signal(signal.SIGUSR1)
         report = self.folder / "out"
         wait_until(lambda: report.exists() and "phase_a" in report.read_text(), "a report")
@@ -89,15 +87,10 @@ class Linked(support.TestCase):
     def check_regions(self, run):
         program = compile_program("region.c", f"-L{support.BUILD}", "-lprofile", f"-Wl,-rpath,{support.BUILD}")
         run(program)
-        first, second = (Stacks.read(path) for path in sorted(self.folder.glob("out*.folded"), key=self.age)
-                         if "_region" in path.read_text())
+        first, second = (stacks for stacks in self.windows() if stacks.weight("*_region"))
         for stacks, name in (first, "first_region"), (second, "second_region"):
             self.assertAlmostEqual(stacks.weight(f"main;{name}"), 100, delta=12, msg=stacks)
             self.assert_at_least(stacks, name, 95)
-
-    @staticmethod
-    def age(path):
-        return int(path.suffixes[0][2:]) if len(path.suffixes) > 1 else 1000
 
     def test_regions(self):
         self.check_regions(lambda program: self.run_command([program], env=FOLDED))

@@ -113,9 +113,9 @@ class Transparency(support.TestCase):
         for program, line, answer in ("slow_start.c", "\n", "done\n"), ("obedient.c", "a\n", "ok\n"):
             process = self.start([PROF, compile_program(program)], stdin=subprocess.PIPE)
             if program == "obedient.c":
-                process.stdin.write(line)
-                process.stdin.flush()
-            process.stdout.readline()
+                self.tell(process, "a")
+            else:
+                process.stdout.readline()
             process.kill()
             process.wait()
             self.assertEqual(self.finish(process, -signal.SIGKILL, line).stdout, answer)

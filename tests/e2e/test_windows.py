@@ -7,19 +7,10 @@ import subprocess
 import time
 
 import support
-from support import PROF, Stacks, compile_program, wait_until
+from support import PROF, compile_program, wait_until
 
 
 class Windows:
-    def tell(self, process, line):
-        process.stdin.write(line + "\n")
-        process.stdin.flush()
-        return process.stdout.readline().strip()
-
-    def windows(self):
-        earlier = sorted(self.folder.glob("out.w*.folded"), key=lambda path: int(path.suffixes[0][2:]))
-        return [Stacks.read(path) for path in [*earlier, *self.folder.glob("out.folded")]]
-
     def close_window(self, pid):
         count = len(list(self.folder.glob("out*.folded")))
         os.kill(pid, signal.SIGUSR1)

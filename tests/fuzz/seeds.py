@@ -64,11 +64,10 @@ def perf_map():
 
 def go_table():
     """Go 1.20's layout, with one function of one file and one line."""
-    names, units, files, values = b"main.run\0", struct.pack("<I",
-                                                             0), b"/src/main.go\0", b"\0\x02\x40\0\x14\x40\0"
-    functions = struct.pack("<3I", 0, 12, 0x40) + struct.pack("<9I4B", 0, 0, 0, 0, 1, 1, 4, 0, 0, 0, 0, 0,
-                                                              0) + bytes(8)
-    parts = [names, units, files, values, functions]
+    names, units, files = b"main.run\0", struct.pack("<I", 0), b"/src/main.go\0"
+    values = b"\0\x02\x40\0\x14\x40\0"
+    index, function = struct.pack("<3I", 0, 12, 0x40), struct.pack("<9I12x", 0, 0, 0, 0, 1, 1, 4, 0, 0)
+    parts = [names, units, files, values, index + function]
     offsets = [72 + sum(map(len, parts[:i])) for i in range(len(parts))]
     return [struct.pack("<I4B8Q", 0xFFFFFFF1, 0, 0, 1, 8, 1, 1, 0x1000, *offsets) + b"".join(parts)]
 

@@ -33,14 +33,16 @@ class System:
         if fetched.returncode == 3:
             test.skipTest(fetched.stderr.splitlines()[-1])
         test.assertEqual(fetched.returncode, 0, fetched.stderr)
-        self.packed = []
+        self.packed = []  # programs that the guest has from its start
         self.root = Path(fetched.stdout.strip())
         self.compilers = {suffix: test.run_command([ROOT / "scripts/port-compiler", name, driver]).stdout.strip()
                           for suffix, driver in {".c": "gcc", ".cpp": "g++"}.items()}
         with open(support.BUILD / f"{name}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            test.run_command(["make", "-s", "CI=", f"BUILD={os.path.relpath(support.BUILD, ROOT)}", f"for-{name}",
-                              f"GOALS={' '.join(['all', *goals])}"], cwd=ROOT, timeout=LONG_LIMIT_S)
+            # In parallel, since the tests that run beside this one are mostly waiting for the lock.
+            test.run_command(["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "CI=", f"for-{name}",
+                              f"BUILD={os.path.relpath(support.BUILD, ROOT)}", f"GOALS={' '.join(['all', *goals])}"],
+                             cwd=ROOT, timeout=LONG_LIMIT_S)
 
     def compile(self, source, *flags, name=None):
         if Path(source).suffix != ".go":

@@ -3,14 +3,17 @@
 import support
 from support import Stacks, compile_program
 
+# In the order in which crowd.c prints them.
+ROOM_TO_GROW = {"the program's KB": 512, "prof's KB": 2048, "timers": 0, "KB on disk": 256}
+
 
 class LongRuns(support.TestCase):
     def check_flat(self, *arguments):
-        """The program's memory, prof's memory, the timers and the disk, after a fifth of the run and at its end."""
+        """Compares what is in use after a fifth of the run and at its end."""
         done = self.prof("-u", 1000, compile_program("crowd.c"), *arguments, timeout=240)
-        early, late = ([int(word) for word in line.split()[:4]] for line in done.stdout.splitlines())
-        for before, after, room in zip(early, late, (512, 2048, 0, 256)):
-            self.assertLessEqual(after, before + room, done.stdout)
+        early, late = (line.split() for line in done.stdout.splitlines())
+        for column, (what, room) in enumerate(ROOM_TO_GROW.items()):
+            self.assertLessEqual(int(late[column]), int(early[column]) + room, f"{what} in\n{done.stdout}")
 
     def test_short_threads(self):
         self.check_flat("threads", 100000)
@@ -25,4 +28,4 @@ class LongRuns(support.TestCase):
         self.assertGreater(Stacks.read(self.folder / "out.folded").weight("idle"), 1000 * 990)
 
     def test_two_gigabytes_fork_at_the_highest_rate(self):
-        self.assertIn("fork", self.prof("-u", 1, compile_program("crowd.c"), "fork", 2048, timeout=240).stderr)
+        self.assert_at_least(self.folded("-u", 1, compile_program("crowd.c"), "fork", 2048, timeout=240), "main", 50)

@@ -24,9 +24,8 @@ DEBIAN_PYTHON = "/usr/bin/python3"
 
 class WholeStacks(support.TestCase):
     def check(self, command, least_whole=99, tolerance=0.05):
-        process = self.start([PROF, "-u", 4000, "-o", "out.folded", "-o", "out.txt", *command])
-        self.finish(process)
-        stacks, report = Stacks.read(self.folder / "out.folded"), (self.folder / "out.txt").read_text()
+        stacks = self.folded("-u", 4000, "-o", "out.txt", *command)
+        report = (self.folder / "out.txt").read_text()
         self.assertGreaterEqual(stacks.whole_share(), least_whole, stacks)
         times = re.findall(r"([\d.]+) (ms|s) (?:user|system)", report)[:2]
         charged_ms = sum(float(value) * (1000 if unit == "s" else 1) for value, unit in times)
