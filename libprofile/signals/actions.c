@@ -26,6 +26,10 @@ static struct {
     struct sigaction program[LAST_SIGNAL + 1];
 } actions;
 
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+/* libc's own, under the name that sanitizers leave alone. */
+extern int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
+
 static bool has_handler(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
@@ -81,6 +85,9 @@ static int install(int signal, const struct sigaction *program)
     struct sigaction action = fit(signal, program);
     if (RESOLVED(sigaction)(signal, &action, NULL) != 0)
         return -1;
+    /* ThreadSanitizer holds signals back, and replays them in libc calls that we make with a lock held. */
+    if (__tsan_init && !has_handler(program))
+        __sigaction(signal, &action, NULL);
     actions.program[signal] = *program;
     actions.known |= MASK_OF(signal);
     return 0;

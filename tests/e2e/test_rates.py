@@ -13,8 +13,8 @@ def samples_in(report):
 class Rates(support.TestCase):
     @support.alone
     def test_high_rates_are_really_taken(self):
-        """Not those at which the signals alone take a third of this host's time: prof may back off from them."""
-        shortest_us = 3 * float(self.run_command([compile_program("signal_cost.c")]).stdout)
+        """Not those at which the signals alone take two fifths of this host's time: prof may back off from them."""
+        shortest_us = 2.5 * float(self.run_command([compile_program("signal_cost.c")]).stdout)
         for interval_us in [1000, *(us for us in (200, 100, 50) if us >= shortest_us)]:
             with self.subTest(interval_us):
                 command = [compile_program("locked_down.c"), PROF, "-u", interval_us, compile_program("busy.c"), 500]

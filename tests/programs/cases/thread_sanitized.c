@@ -1,7 +1,8 @@
-/* A ThreadSanitizer build that has had threads starts a child.
+/* A ThreadSanitizer build whose threads end while signals are on their way. Then it starts a child.
  *
  * cflags: -fsanitize=thread -no-pie
  * needs: x86_64
+ * interval: 200
  * stdout: done
  * check: chain worker 40
  */
@@ -11,14 +12,16 @@
 
 FRAME void *worker(void *unused)
 {
-    burn(250);
+    burn(2);
     return unused;
 }
 int main(void)
 {
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, worker, NULL) == 0 && system("true") == 0 &&
-          pthread_join(thread, NULL) == 0);
+    for (int i = 0; i < 200; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, worker, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    }
+    CHECK(system("true") == 0);
     puts("done");
     return 0;
 }
