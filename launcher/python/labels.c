@@ -1,6 +1,5 @@
 #include "launcher/python/labels.h"
 
-#include "shared/base/hash.h"
 #include "shared/python/code.h"
 
 #define LONGEST_TRUST_NS NS_PER_MS
@@ -10,7 +9,7 @@ enum { AGE_PER_TRUST = 64, MOST_PLACES = 1 << 20 };
 enum { PLACE_KNOWN = 1, PLACE_RETURNING = 2, PLACE_LINE_SHIFT = 2 };
 
 struct known_code {
-    uint64_t identity; /* a hash of all that was read */
+    uint64_t identity; /* see python_label */
     uint64_t label;    /* 0 for a shim */
     uint64_t born_ns, trusted_until_ns;
 };
@@ -82,16 +81,8 @@ static bool recall_all(const struct labels *labels, const struct snapshot *snaps
 static enum labels_outcome check_code(struct labels *labels, const struct python_code *code, uint64_t now_ns,
                                       struct python_label *text, struct known_code **result)
 {
-    uint64_t label = 0;
-    if (!python_code_is_shim(code)) {
-        if (!python_code_label(code, labels->runtime, &labels->mirror.memory, text))
-            return LABELS_TORN;
-        if (!(label = recording_label_frame(labels->recording, FUNCTION_PYTHON, text->name, text->file)))
-            return LABELS_NO_ROOM;
-    }
-    uint64_t identity =
-        hash_add(hash_pair(code->address, label),
-                 hash_pair(code->lines, code->bytecode_size << 32 | (uint32_t)code->first_line));
+    if (!python_code_label(code, labels->runtime, &labels->mirror.memory, text))
+        return LABELS_TORN;
     uint32_t *number = map_place(&labels->code_index, &labels->arena, code->address);
     bool is_new = !*number;
     if (is_new) {
@@ -99,9 +90,13 @@ static enum labels_outcome check_code(struct labels *labels, const struct python
         *number = labels->codes.count;
     }
     struct known_code *known = *result = &labels->codes.items[*number - 1];
-    bool same = known->identity == identity;
-    if (!same)
-        *known = (struct known_code){.identity = identity, .label = label, .born_ns = now_ns};
+    bool same = known->identity == text->identity;
+    if (!same) {
+        uint64_t label = 0;
+        if (!python_code_is_shim(code) && !(label = python_label_frame(text, labels->recording)))
+            return LABELS_NO_ROOM;
+        *known = (struct known_code){.identity = text->identity, .label = label, .born_ns = now_ns};
+    }
     known->trusted_until_ns = now_ns + MIN_OF((now_ns - known->born_ns) / AGE_PER_TRUST, LONGEST_TRUST_NS);
     return same || is_new ? LABELS_FOUND : LABELS_CHANGED;
 }
@@ -110,12 +105,13 @@ static enum labels_outcome check_code(struct labels *labels, const struct python
 static uint32_t find_place(struct labels *labels, const struct python_code *code,
                            const struct known_code *known, const struct python_frame *frame)
 {
-    uint32_t packed = map_get(&labels->places, place_key(known, frame));
-    struct python_place place;
-    if (packed || !python_code_place(code, labels->runtime, &labels->mirror.memory, frame, &place))
+    const struct python_layout *layout = &labels->runtime->layout;
+    struct python_memory *memory = &labels->mirror.memory;
+    uint32_t packed = map_get(&labels->places, place_key(known, frame)), line;
+    if (packed || !python_code_line(code, layout, memory, frame, &line))
         return packed;
-    packed = (place.line >> RECORDING_LINE_BITS ? 0 : place.line) << PLACE_LINE_SHIFT |
-             (place.returning ? PLACE_RETURNING : 0) | PLACE_KNOWN;
+    packed = (line >> RECORDING_LINE_BITS ? 0 : line) << PLACE_LINE_SHIFT |
+             (python_code_is_returning(code, layout, memory, frame) ? PLACE_RETURNING : 0) | PLACE_KNOWN;
     return *map_place(&labels->places, &labels->arena, place_key(known, frame)) = packed;
 }
 

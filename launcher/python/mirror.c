@@ -63,19 +63,19 @@ static void fetch_on_the_spot(struct mirror *mirror, struct mirror_span *span)
     mirror->missed |= !span->failed;
 }
 
-static bool read_mirror(struct python_memory *memory, uint64_t address, void *bytes, size_t size)
+static const uint8_t *view_mirror(struct python_memory *memory, uint64_t address, size_t size, void *spare)
 {
     struct mirror *mirror = CONTAINER_OF(memory, struct mirror, memory);
-    for (uint8_t *next = bytes; size;) {
+    for (uint8_t *next = spare; size;) {
         struct mirror_span *span = find_span(mirror, address / SMALLEST_PAGE);
         if (!span || span->failed)
-            return false;
+            return NULL;
         uint32_t low = address % SMALLEST_PAGE, length = (uint32_t)MIN_OF(size, SMALLEST_PAGE - low);
         struct range wanted = {low, low + length};
         if (UNLIKELY(wanted.low < span->held.low || wanted.high > span->held.high))
             fetch_on_the_spot(mirror, span);
         if (span->failed)
-            return false;
+            return NULL;
         widen(&span->used, rounded(wanted));
         memory->window_start = span->page * SMALLEST_PAGE + span->used.low;
         memory->window_size = span->used.high - span->used.low;
@@ -85,12 +85,12 @@ static bool read_mirror(struct python_memory *memory, uint64_t address, void *by
         address += length;
         size -= length;
     }
-    return true;
+    return spare;
 }
 
 void mirror_init(struct mirror *mirror, int pid, struct arena *arena)
 {
-    *mirror = (struct mirror){.memory.read = read_mirror, .pid = pid, .arena = arena};
+    *mirror = (struct mirror){.memory.view = view_mirror, .pid = pid, .arena = arena};
 }
 
 /* Returns whether the span is still wanted. */

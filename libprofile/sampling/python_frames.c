@@ -29,6 +29,8 @@ void python_frames_merge(struct thread *thread, struct unwind_result *stack)
         return;
     struct python_own_memory own;
     python_own_memory_init(&own);
+    own.stack_low = (uintptr_t)thread->stack_low;
+    own.stack_high = (uintptr_t)thread->stack_high;
     uint64_t self = (uintptr_t)pthread_self();
     struct python_merge merge = {runtime,
                                  &own.memory,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "shared/base/format.h"
+#include "shared/base/hash.h"
 #include "shared/base/text.h"
 #include "shared/python/lines.h"
 
@@ -14,7 +16,7 @@ static bool is_code_type(struct python_runtime *runtime, struct python_memory *m
     const struct python_layout *layout = &runtime->layout;
     char name[sizeof "code"];
     uint64_t text = python_read_number(memory, type + layout->at.type_name, layout->word_size);
-    if (!memory->read(memory, text, name, sizeof name) || memcmp(name, "code", sizeof name) != 0)
+    if (!python_read(memory, text, name, sizeof name) || memcmp(name, "code", sizeof name) != 0)
         return false;
     ATOMIC_STORE(&runtime->code_type, type);
     return true;
@@ -35,9 +37,9 @@ bool python_code_read(struct python_code *code, struct python_runtime *runtime, 
 {
     const struct python_layout *layout = &runtime->layout;
     const struct python_offsets *at = &layout->at;
-    uint8_t bytes[PYTHON_OBJECT_BYTES];
-    if (!memory->read(memory, address, bytes, layout->code_bytes) ||
-        !is_code_type(runtime, memory, python_word_at(layout, bytes, at->object_type)))
+    uint8_t spare[PYTHON_OBJECT_BYTES];
+    const uint8_t *bytes = python_view(memory, address, layout->code_bytes, spare);
+    if (!bytes || !is_code_type(runtime, memory, python_word_at(layout, bytes, at->object_type)))
         return false;
     *code = (struct python_code){
         .address = address,
@@ -64,9 +66,9 @@ static bool find_characters(struct python_runtime *runtime, struct python_memory
 {
     const struct python_layout *layout = &runtime->layout;
     const struct python_offsets *at = &layout->at;
-    uint8_t bytes[PYTHON_OBJECT_BYTES];
-    if (!memory->read(memory, string, bytes, layout->string_bytes) ||
-        !is_string_type(runtime, memory, python_word_at(layout, bytes, at->object_type)))
+    uint8_t spare[PYTHON_OBJECT_BYTES];
+    const uint8_t *bytes = python_view(memory, string, layout->string_bytes, spare);
+    if (!bytes || !is_string_type(runtime, memory, python_word_at(layout, bytes, at->object_type)))
         return false;
     /* The bits are `interned`, kind:3, compact:1 and ascii:1. */
     unsigned interned_bits = layout->free_threaded && layout->minor >= 14 ? 8 : 2;
@@ -106,12 +108,12 @@ static long read_string(struct python_runtime *runtime, struct python_memory *me
     size_t length = 0;
     if (from.ascii) {
         length = (size_t)MIN_OF(from.count, size - 1);
-        if (length && !memory->read(memory, from.address, text, length))
+        if (length && !python_read(memory, from.address, text, length))
             return -1;
     }
     for (uint64_t i = 0; !from.ascii && i < from.count && length + 4 < size; i++) {
         uint32_t character = 0;
-        if (!memory->read(memory, from.address + i * from.width, &character, from.width))
+        if (!python_read(memory, from.address + i * from.width, &character, from.width))
             return -1;
         length += encode(character, text + length);
     }
@@ -119,26 +121,40 @@ static long read_string(struct python_runtime *runtime, struct python_memory *me
     return (long)strlen(text);
 }
 
+static bool read_file_name(struct python_runtime *runtime, struct python_memory *memory, uint64_t string,
+                           struct python_label *label)
+{
+    if (string && string == label->file_object)
+        return true;
+    label->file_object = 0;
+    long length = read_string(runtime, memory, string, label->file, sizeof label->file);
+    if (length < 0)
+        return false;
+    label->file_object = string;
+    label->file_hash = hash_bytes(0, label->file, (size_t)length);
+    return true;
+}
+
 bool python_code_label(const struct python_code *code, struct python_runtime *runtime,
                        struct python_memory *memory, struct python_label *label)
 {
-    if (!code->file || code->file != label->file_object) {
-        label->file_object = 0;
-        if (read_string(runtime, memory, code->file, label->file, sizeof label->file) < 0)
-            return false;
-        label->file_object = code->file;
-        label->base_name = text_base_name(label->file);
-    }
-    long length = read_string(runtime, memory, code->name, label->name, PYTHON_NAME_SIZE);
+    if (!read_file_name(runtime, memory, code->file, label))
+        return false;
+    long length = read_string(runtime, memory, code->name, label->name, sizeof label->name);
     if (length < 0)
         return false;
-    size_t base_length = MIN_OF(strlen(label->base_name), PYTHON_NAME_SIZE - sizeof " ()");
-    char *end = label->name + length;
-    *end++ = ' ';
-    *end++ = '(';
-    memcpy(end, label->base_name, base_length);
-    memcpy(end + base_length, ")", sizeof ")");
+    uint64_t shape = hash_add(hash_pair(code->address, code->lines),
+                              code->bytecode_size << 32 | (uint32_t)code->first_line);
+    label->identity = hash_bytes(label->file_hash ^ shape, label->name, (size_t)length);
     return true;
+}
+
+uint64_t python_label_frame(const struct python_label *label, struct recording *recording)
+{
+    char name[2 * PYTHON_NAME_SIZE];
+    format_string(name, sizeof name, "%s (%.*s)", label->name, (int)(PYTHON_NAME_SIZE - sizeof " ()"),
+                  text_base_name(label->file));
+    return recording_label_frame(recording, FUNCTION_PYTHON, name, label->file);
 }
 
 static uint64_t find_bytecode(const struct python_code *code, const struct python_layout *layout,
@@ -151,25 +167,31 @@ static uint64_t find_bytecode(const struct python_code *code, const struct pytho
                               layout->word_size);
 }
 
-bool python_code_place(const struct python_code *code, const struct python_runtime *runtime,
-                       struct python_memory *memory, const struct python_frame *frame,
-                       struct python_place *place)
+bool python_code_line(const struct python_code *code, const struct python_layout *layout,
+                      struct python_memory *memory, const struct python_frame *frame, uint32_t *line)
 {
-    const struct python_layout *layout = &runtime->layout;
     uint64_t offset = layout->minor == 10 ? frame->position * INSTRUCTION_BYTES : frame->position;
-    *place = (struct python_place){0};
+    *line = 0;
     if (layout->minor >= 11) {
         offset = frame->position - find_bytecode(code, layout, memory, frame->copy);
         /* In 3.11 and 3.12 a frame that has yet to start is at the instruction before its first. */
         if (offset + INSTRUCTION_BYTES == 0) {
-            place->line = (uint32_t)MAX_OF(code->first_line, 0);
+            *line = (uint32_t)MAX_OF(code->first_line, 0);
             return true;
         }
         if (offset >= code->bytecode_size)
             return false;
-        uint64_t opcode = python_read_number(memory, frame->position, 1);
-        place->returning = opcode == layout->return_opcodes[0] || opcode == layout->return_opcodes[1];
     }
-    place->line = python_line_at(layout, memory, code->lines, code->first_line, offset);
+    *line = python_line_at(layout, memory, code->lines, code->first_line, offset);
     return true;
+}
+
+bool python_code_is_returning(const struct python_code *code, const struct python_layout *layout,
+                              struct python_memory *memory, const struct python_frame *frame)
+{
+    if (layout->minor < 11 ||
+        frame->position - find_bytecode(code, layout, memory, frame->copy) >= code->bytecode_size)
+        return false;
+    uint64_t opcode = python_read_number(memory, frame->position, 1);
+    return opcode == layout->return_opcodes[0] || opcode == layout->return_opcodes[1];
 }

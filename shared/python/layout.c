@@ -13,7 +13,7 @@ enum { FIELD_COUNT = sizeof(struct python_offsets) / sizeof(uint32_t), LARGEST_O
 static bool ask_interpreter(struct python_layout *layout, struct python_memory *memory, uint64_t runtime)
 {
     struct debug_header header;
-    if (!memory->read(memory, runtime, &header, sizeof header) ||
+    if (!python_read(memory, runtime, &header, sizeof header) ||
         memcmp(header.cookie, "xdebugpy", sizeof header.cookie) != 0 ||
         header.version >> 16 != 0x300u + layout->minor)
         return false;
@@ -24,7 +24,7 @@ static bool ask_interpreter(struct python_layout *layout, struct python_memory *
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         uint64_t offset = 0;
         if (fields[i] &&
-            (!memory->read(memory, runtime + fields[i], &offset, sizeof offset) || offset > LARGEST_OFFSET))
+            (!python_read(memory, runtime + fields[i], &offset, sizeof offset) || offset > LARGEST_OFFSET))
             return false;
         fields[i] = (uint32_t)offset;
     }

@@ -5,30 +5,38 @@ enum { LARGEST_TABLE = 1 << 22, NO_LINE = 0 };
 /* A table, read a piece at a time. */
 struct stream {
     struct python_memory *memory;
-    uint64_t address, left;
-    size_t at, size;
+    uint64_t address, left;  /* of what follows the piece */
+    const uint8_t *at, *end; /* what is left of the piece */
     bool failed;
-    uint8_t piece[256];
+    uint8_t spare[256];
 };
 
-static bool has_more(struct stream *stream)
+/* A piece stops at a page's end: the search may well be over before it needs the next page. */
+static bool next_piece(struct stream *stream)
 {
-    if (LIKELY(stream->at < stream->size))
-        return true;
-    size_t size = (size_t)MIN_OF(stream->left, sizeof stream->piece);
+    uint64_t in_page = SMALLEST_PAGE - stream->address % SMALLEST_PAGE;
+    size_t size = (size_t)MIN_OF(stream->left, MIN_OF(in_page, sizeof stream->spare));
     if (!size || stream->failed)
         return false;
-    stream->failed = !stream->memory->read(stream->memory, stream->address, stream->piece, size);
+    const uint8_t *piece = python_view(stream->memory, stream->address, size, stream->spare);
+    stream->failed = !piece;
+    if (!piece)
+        return false;
+    stream->at = piece;
+    stream->end = piece + size;
     stream->address += size;
     stream->left -= size;
-    stream->at = 0;
-    stream->size = stream->failed ? 0 : size;
-    return !stream->failed;
+    return true;
 }
 
-static uint8_t take(struct stream *stream)
+static inline bool has_more(struct stream *stream)
 {
-    return has_more(stream) ? stream->piece[stream->at++] : 0;
+    return LIKELY(stream->at != stream->end) || next_piece(stream);
+}
+
+static inline uint8_t take(struct stream *stream)
+{
+    return has_more(stream) ? *stream->at++ : 0;
 }
 
 /* Pairs of steps in offset and line; a line starts where its pair leads. */
@@ -89,12 +97,13 @@ static int64_t search_locations(struct stream *stream, int64_t line, uint64_t of
 uint32_t python_line_at(const struct python_layout *layout, struct python_memory *memory, uint64_t table,
                         int32_t first_line, uint64_t offset)
 {
-    struct stream stream;
+    struct stream stream; /* not zeroed: `spare` is large */
     stream.memory = memory;
     stream.address = table + layout->at.bytes_data;
-    stream.left = stream.at = stream.size = 0;
-    stream.failed = !memory->read(memory, table + layout->at.object_size, &stream.left, layout->word_size) ||
-                    stream.left > LARGEST_TABLE;
+    stream.at = stream.end = NULL;
+    stream.failed =
+        !python_try_number(memory, table + layout->at.object_size, layout->word_size, &stream.left) ||
+        stream.left > LARGEST_TABLE;
     int64_t line = layout->minor == 9    ? search_steps(&stream, first_line, offset)
                    : layout->minor == 10 ? search_ranges(&stream, first_line, offset)
                                          : search_locations(&stream, first_line, offset);

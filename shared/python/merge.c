@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "shared/base/hash.h"
+
+enum { CACHE_LINE = 64, USUAL_NAME_SIZE = 24, CODES_IN_BATCH = 64 };
+enum { MOST_KNOWN_FRAMES = 1 << 16 }; /* 2 MB; a program can make new code for ever */
+
 /* One walk through the frames of all of a thread's states. */
 struct chain {
     const struct python_merge *merge;
@@ -16,7 +21,7 @@ struct weave {
     struct unwind_result *stack;
     const uint64_t *natives;
     size_t native_count, natives_taken;
-    uint64_t last_code, last_label; /* recursion repeats them */
+    struct python_code code; /* of the last frame; recursion repeats it */
     struct python_label label;
 };
 
@@ -49,17 +54,47 @@ static bool chain_next(struct chain *chain, struct python_frame *frame)
     return true;
 }
 
-/* The number of frames, up to a limit; 0 if any of them is not sound. */
+/* Starts fetching the first bytes of an object into the CPU's cache. That is harmless at any address. */
+static void prefetch(uint64_t object, size_t size)
+{
+    for (size_t offset = 0; offset < object % CACHE_LINE + size; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)(uintptr_t)(object + offset));
+}
+
+static bool codes_are_sound(const struct python_merge *merge, const uint64_t *codes, size_t count)
+{
+    const struct python_offsets *at = &merge->runtime->layout.at;
+    for (size_t i = 0; i < count; i++) {
+        struct python_code code;
+        if (!python_code_read(&code, merge->runtime, merge->memory, codes[i]))
+            return false;
+        prefetch(code.name, at->string_ascii_data + USUAL_NAME_SIZE);
+    }
+    return true;
+}
+
+/* The number of frames, up to a limit; 0 if any of them is not sound.
+ *
+ * Between samples the objects leave the CPU's cache. Going through them a kind at a time, first frames, then
+ * code, and later names, lets the misses overlap. */
 static size_t count_sound_frames(struct chain chain, size_t limit)
 {
+    const struct python_merge *merge = chain.merge;
     struct python_frame frame;
-    struct python_code code = {0};
-    size_t count = 0;
-    for (; count < limit && chain_next(&chain, &frame); count++)
-        if (frame.code != code.address &&
-            !python_code_read(&code, chain.merge->runtime, chain.merge->memory, frame.code))
-            return 0;
-    return chain.walk.state == PYTHON_WALK_BROKEN ? 0 : count;
+    uint64_t codes[CODES_IN_BATCH];
+    size_t count = 0, batched = 0;
+    for (; count < limit && chain_next(&chain, &frame); count++) {
+        if (batched && frame.code == codes[batched - 1])
+            continue;
+        if (batched == CODES_IN_BATCH) {
+            if (!codes_are_sound(merge, codes, batched))
+                return 0;
+            batched = 0;
+        }
+        codes[batched++] = frame.code;
+        prefetch(frame.code, merge->runtime->layout.code_bytes);
+    }
+    return chain.walk.state != PYTHON_WALK_BROKEN && codes_are_sound(merge, codes, batched) ? count : 0;
 }
 
 /* Before 3.11 eval calls are known by their address. That misses the part of the function that the compiler
@@ -126,27 +161,45 @@ static void take_eval_call(struct weave *weave)
     weave->stack->frames[weave->stack->depth++] = recording_frame(module, weave->merge->runtime->eval_start);
 }
 
+/* The recording's frame for a position in the code that `weave->label` describes; 0 if there is no room. To
+ * find a line is to decode the line table from its start, so the result is remembered. */
+static uint64_t recorded_frame(const struct weave *weave, const struct python_frame *frame)
+{
+    const struct python_merge *merge = weave->merge;
+    struct cache *known = &merge->runtime->frames;
+    /* A forked child has the cache of its parent, and a recording that began later. */
+    uint64_t key = hash_add(weave->label.identity + merge->recording->header->start_ns, frame->position) | 1;
+    uint64_t recorded = cache_get(known, key);
+    if (recorded)
+        return recorded;
+    uint64_t label_frame = python_label_frame(&weave->label, merge->recording);
+    if (!label_frame)
+        return 0;
+    uint32_t line;
+    python_code_line(&weave->code, &merge->runtime->layout, merge->memory, frame, &line);
+    recorded = recording_frame_at_line(label_frame, line);
+    /* No line can also mean that the table could not be read this time. */
+    if (line && ATOMIC_LOAD(&known->count) < MOST_KNOWN_FRAMES)
+        cache_put(known, key, recorded);
+    return recorded;
+}
+
 static bool take_python(struct weave *weave, const struct python_frame *frame)
 {
     const struct python_merge *merge = weave->merge;
-    struct python_code code;
-    struct python_place place;
-    if (!python_code_read(&code, merge->runtime, merge->memory, frame->code))
+    struct python_code *code = &weave->code;
+    bool is_new = frame->code != code->address;
+    if (is_new && !python_code_read(code, merge->runtime, merge->memory, frame->code))
         return false;
-    if (python_code_is_shim(&code))
+    if (python_code_is_shim(code))
         return true;
-    if (code.address != weave->last_code) {
-        if (!python_code_label(&code, merge->runtime, merge->memory, &weave->label))
-            return false;
-        weave->last_code = code.address;
-        weave->last_label =
-            recording_label_frame(merge->recording, FUNCTION_PYTHON, weave->label.name, weave->label.file);
-    }
-    uint64_t *slot = &weave->stack->frames[weave->stack->depth];
-    if (!weave->last_label || slot == &weave->natives[weave->natives_taken])
+    if (is_new && !python_code_label(code, merge->runtime, merge->memory, &weave->label))
         return false;
-    python_code_place(&code, merge->runtime, merge->memory, frame, &place);
-    *slot = recording_frame_at_line(weave->last_label, place.line);
+    uint64_t *slot = &weave->stack->frames[weave->stack->depth];
+    uint64_t recorded = recorded_frame(weave, frame);
+    if (!recorded || slot == &weave->natives[weave->natives_taken])
+        return false;
+    *slot = recorded;
     weave->stack->depth++;
     return true;
 }
@@ -194,7 +247,7 @@ void python_merge_frames(const struct python_merge *merge, struct unwind_result 
                             native_count * sizeof *stack->frames);
     weave.native_count = native_count;
     weave.natives_taken = 0;
-    weave.last_code = weave.last_label = weave.label.file_object = 0;
+    weave.code.address = weave.label.file_object = 0;
     stack->depth = 0;
     stack->whole &= weave_frames(&weave, &chain, frame_count);
     if (!stack->depth)

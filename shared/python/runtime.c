@@ -27,7 +27,7 @@ static bool open_exports(struct exports *exports, struct python_memory *memory, 
     uint8_t headers[HEADER_BYTES];
     struct elf_image image;
     struct elf_segment dynamic;
-    if (!memory->read(memory, start, headers, sizeof headers) ||
+    if (!python_read(memory, start, headers, sizeof headers) ||
         !elf_image_parse(&image, headers, sizeof headers) ||
         !elf_image_find_segment(&image, PT_DYNAMIC, &dynamic))
         return false;
@@ -59,15 +59,15 @@ static struct export symbol_if_named(const struct exports *exports, uint32_t ind
     Elf64_Sym symbol = {0};
     Elf32_Sym narrow = {0};
     if (exports->word_size == 8)
-        memory->read(memory, exports->symbols + index * (uint64_t)sizeof symbol, &symbol, sizeof symbol);
-    else if (memory->read(memory, exports->symbols + index * (uint64_t)sizeof narrow, &narrow, sizeof narrow))
+        python_read(memory, exports->symbols + index * (uint64_t)sizeof symbol, &symbol, sizeof symbol);
+    else if (python_read(memory, exports->symbols + index * (uint64_t)sizeof narrow, &narrow, sizeof narrow))
         symbol = (Elf64_Sym){.st_name = narrow.st_name,
                              .st_shndx = narrow.st_shndx,
                              .st_value = narrow.st_value,
                              .st_size = narrow.st_size};
     char found[LONGEST_SYMBOL];
     size_t size = strlen(name) + 1;
-    if (symbol.st_shndx == SHN_UNDEF || !memory->read(memory, exports->names + symbol.st_name, found, size) ||
+    if (symbol.st_shndx == SHN_UNDEF || !python_read(memory, exports->names + symbol.st_name, found, size) ||
         memcmp(found, name, size) != 0)
         return (struct export){0};
     return (struct export){symbol.st_value + exports->bias, symbol.st_size};
@@ -79,7 +79,7 @@ static struct export find_export(const struct exports *exports, const char *name
     struct {
         uint32_t bucket_count, first_symbol, filter_words, filter_shift;
     } header;
-    if (!memory->read(memory, exports->hash_table, &header, sizeof header) || !header.bucket_count)
+    if (!python_read(memory, exports->hash_table, &header, sizeof header) || !header.bucket_count)
         return (struct export){0};
     uint32_t hash = 5381;
     for (const char *next = name; *next; next++)
@@ -143,6 +143,7 @@ enum python_finding python_runtime_find(struct python_runtime *runtime, struct p
 void python_runtime_free(struct python_runtime *runtime)
 {
     cache_free(&runtime->eval_callers);
+    cache_free(&runtime->frames);
 }
 
 void python_explain_unsupported(const struct python_runtime *runtime, char line[PYTHON_EXPLANATION_SIZE])

@@ -15,7 +15,8 @@ struct python_runtime {
     /* Learnt while walking, by any thread. The addresses of types are not taken from symbols, because an
      * embedding program can have its own copies. */
     aligned_u64 code_type, string_type;
-    struct cache eval_callers;
+    struct cache eval_callers; /* before 3.11: the places that have been seen to call the eval function */
+    struct cache frames;       /* what merge.c made of a position in some code */
 };
 
 enum python_finding {

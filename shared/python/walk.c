@@ -13,11 +13,12 @@ void python_walk_start(struct python_walk *walk, const struct python_runtime *ru
 {
     const struct python_layout *layout = &runtime->layout;
     *walk = (struct python_walk){.layout = layout, .memory = memory};
-    bool read = memory->read(memory, thread_state + layout->at.thread_frame, &walk->next, layout->word_size);
+    bool read =
+        python_try_number(memory, thread_state + layout->at.thread_frame, layout->word_size, &walk->next);
     if (read && walk->next && (layout->minor == 11 || layout->minor == 12)) {
         uint64_t cframe = walk->next;
         walk->cframe = layout->minor == 11 ? cframe : 0;
-        read = memory->read(memory, cframe + layout->at.cframe_frame, &walk->next, layout->word_size);
+        read = python_try_number(memory, cframe + layout->at.cframe_frame, layout->word_size, &walk->next);
     }
     if (layout->at.thread_base_frame)
         walk->base =

@@ -17,7 +17,7 @@ struct wrapped {
     const struct python_layout *layout;
 };
 
-static bool read_wrapped(struct python_memory *memory, uint64_t address, void *bytes, size_t size)
+static const uint8_t *view_wrapped(struct python_memory *memory, uint64_t address, size_t size, void *bytes)
 {
     const struct wrapped *wrapped = CONTAINER_OF(memory, struct wrapped, memory);
     for (size_t i = 0; i < size && !(address & UNREADABLE_BIT); i++)
@@ -26,7 +26,7 @@ static bool read_wrapped(struct python_memory *memory, uint64_t address, void *b
     const struct python_layout *layout = wrapped->layout;
     if (layout && (size == layout->code_bytes || size == layout->string_bytes) && address % 64 != 32)
         memcpy((uint8_t *)bytes + layout->at.object_type, &(uint64_t){TYPE}, layout->word_size);
-    return !(address & UNREADABLE_BIT);
+    return address & UNREADABLE_BIT ? NULL : bytes;
 }
 
 static void merge(struct python_runtime *runtime, struct python_memory *memory, size_t depth)
@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    struct wrapped wrapped = {{.read = read_wrapped}, data, size, NULL};
+    struct wrapped wrapped = {{.view = view_wrapped}, data, size, NULL};
     struct python_runtime runtime;
     python_runtime_find(&runtime, &wrapped.memory, 2);
 

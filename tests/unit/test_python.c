@@ -73,6 +73,12 @@ static char *new_frame(const char *name, char *previous)
     return frame;
 }
 
+static bool start_recording(void)
+{
+    struct recording_plan plan = {.records_size = 1 << 20};
+    return recording_init(&fake.recording, sys_map_anonymous(recording_size(&plan)), &plan);
+}
+
 static int build(__attribute__((unused)) void **state)
 {
     fake.runtime = (struct python_runtime){
@@ -93,13 +99,13 @@ static int build(__attribute__((unused)) void **state)
     set(fake.state, at->thread_id, (void *)PTHREAD);
     set(fake.state, at->thread_frame, cframe);
     set(cframe, at->cframe_frame, fake.inner);
-    struct recording_plan plan = {.records_size = 1 << 20};
-    return !recording_init(&fake.recording, sys_map_anonymous(recording_size(&plan)), &plan);
+    return !start_recording();
 }
 
 static int demolish(__attribute__((unused)) void **state)
 {
     recording_free(&fake.recording);
+    python_runtime_free(&fake.runtime);
     arena_free(&fake.arena);
     return 0;
 }
@@ -110,7 +116,9 @@ static const char *name_of(uint64_t frame)
         return frame >= LIBC ? "libc" : frame >= HELPER ? "helper" : "eval";
     const struct recording_label *label =
         recording_at(&fake.recording, (uint32_t)(frame & ((1u << RECORDING_LABEL_BITS) - 1)) * 8);
-    return recording_at(&fake.recording, label->name);
+    const char *name = recording_at(&fake.recording, label->name);
+    unsigned line = (unsigned)((frame & RECORDING_ADDRESS_MASK) >> RECORDING_LABEL_BITS);
+    return line ? arena_format(&fake.arena, "%s:%u", name, line) : name;
 }
 
 static const char *merged(size_t capacity)
@@ -183,14 +191,85 @@ TEST(code_that_is_replaced_gets_its_own_name)
     assert_non_null(strstr(merged(CAPACITY), "other (app.py)"));
 }
 
+enum { NEXT_LINE = 0x80 | 11 << 3, ENTRY_SIZE = 3, INSTRUCTIONS = 100 };
+
+/* Gives the innermost frame's code a table, built at `table`, in which instruction N is on line N + 1. */
+static char *give_lines(char *table)
+{
+    char *code = get(fake.inner, at->frame_code);
+    set(code, at->object_size, (void *)INSTRUCTIONS);
+    set(code, at->code_lines, table);
+    set(table, at->object_size, (void *)(INSTRUCTIONS * ENTRY_SIZE));
+    for (size_t i = 0; i < INSTRUCTIONS; i++)
+        table[at->bytes_data + i * ENTRY_SIZE] = (char)NEXT_LINE;
+    return code;
+}
+
+static void assert_leaf_at(size_t instruction, const char *expected)
+{
+    set(fake.inner, at->frame_position,
+        get(fake.inner, at->frame_code) + at->code_bytecode + 2 * instruction);
+    const char *stack = merged(CAPACITY);
+    assert_string_equal(stack + strlen(stack) - strlen(expected) - strlen(";libc"),
+                        arena_format(&fake.arena, "%s;libc", expected));
+}
+
+TEST(what_is_remembered_of_code_is_not_lent_to_its_successor)
+{
+    char *code = give_lines(new_object());
+    for (int pass = 0; pass < 2; pass++) {
+        assert_leaf_at(4, "inner (app.py):5");
+        assert_leaf_at(99, "inner (app.py):100");
+    }
+    code[at->code_first_line] = 10;
+    assert_leaf_at(4, "inner (app.py):15");
+    memcpy(get(code, at->code_name) + at->string_ascii_data, "other", 5);
+    assert_leaf_at(4, "other (app.py):15");
+    memcpy(get(code, at->code_file) + at->string_ascii_data, "/src/new", 8);
+    assert_leaf_at(4, "other (new.py):15");
+}
+
+TEST(a_new_recording_gets_labels_of_its_own)
+{
+    give_lines(new_object());
+    assert_leaf_at(4, "inner (app.py):5");
+    recording_free(&fake.recording);
+    assert_true(start_recording());
+    recording_add_note(&fake.recording, "moves the labels that follow");
+    assert_leaf_at(4, "inner (app.py):5");
+}
+
+TEST(a_line_table_is_read_no_further_than_it_is_mapped)
+{
+    char *pages = sys_map_anonymous(2 * SMALLEST_PAGE);
+    give_lines(pages + SMALLEST_PAGE - 64);
+    assert_int_equal(mprotect(pages + SMALLEST_PAGE, SMALLEST_PAGE, PROT_NONE), 0);
+    assert_leaf_at(4, "inner (app.py):5");
+    assert_leaf_at(99, "inner (app.py)");
+    assert_int_equal(mprotect(pages + SMALLEST_PAGE, SMALLEST_PAGE, PROT_READ), 0);
+    assert_leaf_at(99, "inner (app.py):100");
+    sys_unmap(pages, 2 * SMALLEST_PAGE);
+}
+
+TEST(code_that_runs_into_unmapped_memory_leaves_the_native_stack)
+{
+    char *pages = sys_map_anonymous(2 * SMALLEST_PAGE), *code = pages + SMALLEST_PAGE - 32;
+    memcpy(code, get(fake.outer, at->frame_code), fake.runtime.layout.code_bytes);
+    set(fake.outer, at->frame_code, code);
+    assert_non_null(strstr(merged(CAPACITY), "outer (app.py)"));
+    assert_int_equal(mprotect(pages + SMALLEST_PAGE, SMALLEST_PAGE, PROT_NONE), 0);
+    assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
+    sys_unmap(pages, 2 * SMALLEST_PAGE);
+}
+
 TEST(frames_are_left_alone_while_another_thread_frees_them)
 {
     set((char *)(uintptr_t)fake.runtime.address, at->runtime_finalizing, new_object());
     assert_string_equal(merged(CAPACITY), NATIVE_ONLY);
 }
 
-/* Frames are separated by `;`. The first letter of each tells Python, interpreter, unnamed there, or library.
- */
+/* Frames are separated by `;`. The first letter of each tells its kind: p for Python, i for the interpreter,
+ * u for an unnamed function of the interpreter, l for a library. */
 static void assert_shown(enum python_mode mode, const char *stack, const char *expected)
 {
     struct profile profile;
@@ -251,6 +330,10 @@ int main(void)
         WITH_FAKE(what_is_no_code_gets_no_name),
         WITH_FAKE(what_is_no_string_is_no_name),
         WITH_FAKE(code_that_is_replaced_gets_its_own_name),
+        WITH_FAKE(what_is_remembered_of_code_is_not_lent_to_its_successor),
+        WITH_FAKE(a_new_recording_gets_labels_of_its_own),
+        WITH_FAKE(a_line_table_is_read_no_further_than_it_is_mapped),
+        WITH_FAKE(code_that_runs_into_unmapped_memory_leaves_the_native_stack),
         WITH_FAKE(frames_are_left_alone_while_another_thread_frees_them),
         WITH_FAKE(plumbing_is_hidden_and_work_is_kept),
     };
