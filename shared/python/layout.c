@@ -2,15 +2,19 @@
 
 #include <string.h>
 
+#include "shared/python/tables.h"
+
 /* The start of _Py_DebugOffsets, which is the start of _PyRuntime. */
 struct debug_header {
     char cookie[8];
     uint64_t version, free_threaded;
 };
 
-enum { FIELD_COUNT = sizeof(struct python_offsets) / sizeof(uint32_t), LARGEST_OFFSET = 1 << 24 };
+enum { LARGEST_OFFSET = 1 << 24 };
 
-static bool ask_interpreter(struct python_layout *layout, struct python_memory *memory, uint64_t runtime)
+/* Turns each field from a place in _Py_DebugOffsets into the offset that is published there. */
+static bool ask_interpreter(struct python_layout *layout, struct python_memory *memory, uint64_t runtime,
+                            uint32_t fields[PYTHON_ROWS])
 {
     struct debug_header header;
     if (!python_read(memory, runtime, &header, sizeof header) ||
@@ -19,19 +23,16 @@ static bool ask_interpreter(struct python_layout *layout, struct python_memory *
         return false;
     layout->free_threaded = header.free_threaded;
 
-    uint32_t fields[FIELD_COUNT];
-    memcpy(fields, &layout->at, sizeof fields);
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
+    for (size_t i = 0; i < PYTHON_ROWS; i++) {
         uint64_t offset = 0;
         if (fields[i] &&
             (!python_read(memory, runtime + fields[i], &offset, sizeof offset) || offset > LARGEST_OFFSET))
             return false;
         fields[i] = (uint32_t)offset;
     }
-    memcpy(&layout->at, fields, sizeof fields);
     /* The one field that 3.13 has and does not publish. */
     if (layout->minor == 13)
-        layout->at.frame_stack_top = layout->at.frame_position + layout->word_size;
+        fields[PYTHON_ROW(frame_stack_top)] = fields[PYTHON_ROW(frame_position)] + layout->word_size;
     return true;
 }
 
@@ -61,13 +62,19 @@ static bool measure_objects(struct python_layout *layout)
 bool python_layout_load(struct python_layout *layout, struct python_memory *memory, unsigned minor,
                         unsigned word_size, uint64_t runtime)
 {
-    for (const struct python_table *table = python_tables; table->minor; table++) {
-        if (table->minor != minor || (table->word_size && table->word_size != word_size))
+    for (size_t i = 0; i < PYTHON_COLUMNS; i++) {
+        const struct python_column *column = &python_columns[i];
+        if (column->minor != minor || (column->word_size && column->word_size != word_size))
             continue;
-        *layout = (struct python_layout){
-            .minor = table->minor, .word_size = (uint8_t)word_size, .at = table->offsets};
-        memcpy(layout->return_opcodes, table->return_opcodes, sizeof layout->return_opcodes);
-        return (table->word_size || ask_interpreter(layout, memory, runtime)) && measure_objects(layout);
+        *layout = (struct python_layout){.minor = column->minor, .word_size = (uint8_t)word_size};
+        memcpy(layout->return_opcodes, column->return_opcodes, sizeof layout->return_opcodes);
+        uint32_t fields[PYTHON_ROWS];
+        for (size_t row = 0; row < PYTHON_ROWS; row++)
+            fields[row] = python_table[row][i];
+        if (!column->word_size && !ask_interpreter(layout, memory, runtime, fields))
+            return false;
+        memcpy(&layout->at, fields, sizeof fields);
+        return measure_objects(layout);
     }
     return false;
 }

@@ -19,16 +19,6 @@ struct python_offsets {
     uint32_t string_length, string_state, string_ascii_data;
 };
 
-struct python_table {
-    uint8_t minor;
-    uint8_t word_size; /* 0: it serves both, and `offsets` are places in the interpreter's _Py_DebugOffsets */
-    uint8_t return_opcodes[2];
-    struct python_offsets offsets;
-};
-
-/* Ends with a minor version of 0. */
-extern const struct python_table python_tables[];
-
 /* No field of a frame, code object or string lies further in than this. */
 enum { PYTHON_OBJECT_BYTES = 256 };
 
