@@ -15,7 +15,8 @@ struct labels {
 
     struct arena arena;
     VECTOR(struct known_code) codes;
-    struct map code_index, places;
+    struct map code_index; /* from a code object's address to its number in `codes` */
+    struct map places;     /* from a code's identity and a position in it to what is there */
 };
 
 struct labelled_stack {

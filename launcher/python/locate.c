@@ -10,7 +10,8 @@
 enum { LARGEST_MAPS = 64 << 20, DESCRIPTOR_BYTES = 1024 };
 
 /* Where the image starts that a line of the maps file belongs to, if that line is code; else 0. Only those
- * files are read, since to touch a device's mapping can have effects. */
+ * files are read, since to touch a device's mapping can have effects. `start` and `inode` carry the last
+ * file that was mapped from its beginning on to the next line. */
 static uint64_t image_with_code(const char *line, unsigned long long *start, unsigned long long *inode)
 {
     unsigned long long low, offset, this_inode;
@@ -33,8 +34,8 @@ enum python_finding python_locate(struct python_runtime *runtime, int pid)
     unsigned long long start = 0, inode = 0;
     char *maps, *rest;
     size_t size;
-    if (arena_read_file(&arena, arena_format(&arena, "/proc/%d/maps", pid), LARGEST_MAPS, &maps, &size) ==
-        0) {
+    const char *path = arena_format(&arena, "/proc/%d/maps", pid);
+    if (arena_read_file(&arena, path, LARGEST_MAPS, &maps, &size) == 0) {
         for (char *line = strtok_r(maps, "\n", &rest); line && !finding; line = strtok_r(NULL, "\n", &rest)) {
             uint64_t image = image_with_code(line, &start, &inode);
             finding = image ? python_runtime_find(runtime, &mirror.memory, image) : PYTHON_ABSENT;

@@ -16,7 +16,9 @@ struct range {
 
 struct mirror_span {
     uint64_t page;
-    struct range planned, held, used;
+    struct range planned; /* fetched at each renewal */
+    struct range held;    /* in `bytes` now */
+    struct range used;    /* read since the last review */
     bool failed;
     uint8_t *bytes; /* room for the whole page */
 };
@@ -96,12 +98,12 @@ void mirror_init(struct mirror *mirror, int pid, struct arena *arena)
 /* Returns whether the span is still wanted. */
 static bool plan_span(struct mirror_span *span, bool review)
 {
-    if (review)
+    if (review) {
         span->planned = span->used;
-    else if (span->used.high)
-        widen(&span->planned, span->used);
-    if (review)
         span->used = (struct range){0};
+    } else if (span->used.high) {
+        widen(&span->planned, span->used);
+    }
     span->held = span->planned;
     return span->planned.high && !span->failed;
 }

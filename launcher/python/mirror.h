@@ -14,8 +14,8 @@ struct mirror {
     int pid;
     struct arena *arena;
     VECTOR(struct mirror_span) spans;
-    uint32_t in_use; /* the rest keep their buffers, for later */
-    uint32_t age, cost;
+    uint32_t in_use;     /* the rest keep their buffers, for later */
+    uint32_t age, cost;  /* renewals, and spans fetched, since unread spans were last dropped */
     uint16_t hints[128]; /* by page: where its span may be */
 };
 

@@ -1,5 +1,4 @@
-/* One round of the Python sampler over a process's threads: who is sampled, with what weight, and what is
- * counted. */
+/* One round of the Python sampler over a process: who is sampled, with what weight, and what is counted. */
 #include <string.h>
 
 #include "launcher/python/target.h"
@@ -24,11 +23,11 @@ static void count_failure(struct target *target, enum counter counter)
 
 /* A stack that looks torn in the same way time after time is real. */
 struct doubt {
-    uint64_t hash;
+    uint64_t hash; /* of the callers in the last doubtful stack */
     unsigned repeats;
 };
 
-static bool dispels(struct doubt *doubt)
+static bool is_believable(struct doubt *doubt)
 {
     if (!stack.doubtful)
         return true;
@@ -59,7 +58,7 @@ static enum reading read_stack(struct target *target, struct target_thread *thre
         }
         if (found == LABELS_FOUND && !stack.depth)
             return READING_EMPTY;
-        if (found == LABELS_FOUND && dispels(&doubt))
+        if (found == LABELS_FOUND && is_believable(&doubt))
             return READING_GOOD;
         if (found == LABELS_TORN || (found == LABELS_FOUND && doubt.repeats == 1)) {
             count_failure(target, COUNTER_LOST_TORN);

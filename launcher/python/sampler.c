@@ -2,11 +2,11 @@
 #include "launcher/python/sampler.h"
 
 #include <sys/prctl.h>
-#include <time.h>
 
 #include "launcher/outside/attach.h"
 #include "launcher/python/target.h"
 #include "shared/base/say.h"
+#include "shared/base/sys.h"
 
 #define SPIN_NS (20 * NS_PER_US)  /* a shorter sleep would overshoot */
 #define LONGEST_TURN_NS NS_PER_MS /* before the session gets to look at signals and limits */
@@ -19,14 +19,6 @@ static struct {
     uint64_t next_round_ns, next_survey_ns, survey_cost_ns;
     bool found_any, told_unsupported;
 } state;
-
-/* Through the vDSO: at the highest rates, two system calls a round would show. */
-static uint64_t clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
 
 static void follow(void *session, int pid)
 {
@@ -84,7 +76,7 @@ static void survey(struct session *session, uint64_t now_ns)
     }
     /* The usual cost is slow to rise: one survey that finds a process, or is preempted, must not put off the
      * next. */
-    uint64_t cost_ns = clock_ns() - now_ns, ceiling_ns = state.survey_cost_ns / 4 * 5 + NS_PER_US;
+    uint64_t cost_ns = sys_now_ns() - now_ns, ceiling_ns = state.survey_cost_ns / 4 * 5 + NS_PER_US;
     state.survey_cost_ns = MIN_OF(cost_ns, ceiling_ns);
     uint64_t period_ns = state.survey_cost_ns * PERIOD_PER_SURVEY_COST;
     state.next_survey_ns =
@@ -102,7 +94,7 @@ static uint64_t take_round(const struct session *session, uint64_t now_ns, bool 
         first = first ? first : &target->recording;
         target_sample(target, now_ns);
     }
-    uint64_t end_ns = clock_ns();
+    uint64_t end_ns = sys_now_ns();
     if (first && session->samples_taken != taken_before) {
         recording_count(first, COUNTER_COST_NS, end_ns - now_ns);
         recording_count(first, COUNTER_LATE, late);
@@ -113,15 +105,15 @@ static uint64_t take_round(const struct session *session, uint64_t now_ns, bool 
 static uint64_t poll_sampler(struct session *session, uint64_t now_ns)
 {
     const struct settings *settings = session->settings;
-    uint64_t interval_ns = (uint64_t)settings->interval_us * NS_PER_US,
-             turn_end_ns = now_ns + LONGEST_TURN_NS;
+    uint64_t interval_ns = (uint64_t)settings->interval_us * NS_PER_US;
+    uint64_t turn_end_ns = now_ns + LONGEST_TURN_NS;
     uint64_t most_samples = settings->samples ? (uint64_t)settings->samples : UINT64_MAX;
     if (now_ns >= state.next_survey_ns)
         survey(session, now_ns);
-    now_ns = clock_ns();
+    now_ns = sys_now_ns();
     do {
         if (now_ns < state.next_round_ns) {
-            now_ns = clock_ns();
+            now_ns = sys_now_ns();
             continue;
         }
         bool late = state.next_round_ns && now_ns > state.next_round_ns + interval_ns;
@@ -148,7 +140,7 @@ static const char *begin(struct session *session)
         return NULL;
 
     struct target *target = state.targets;
-    target_survey(target, clock_ns());
+    target_survey(target, sys_now_ns());
     if (target->finding == PYTHON_FOUND)
         return NULL;
     const char *refusal = target->finding == PYTHON_ABSENT ? "it holds no Python interpreter"

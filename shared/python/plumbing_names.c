@@ -1,5 +1,4 @@
-/* Which of the interpreter's functions are plumbing. A name that is missing here only shows one frame more.
- */
+/* Which of the interpreter's functions are plumbing. One that is missing here is only one frame more. */
 #include "shared/base/text.h"
 #include "shared/python/plumbing.h"
 

@@ -2,8 +2,8 @@
 
 enum {
     OWNED_BY_GENERATOR = 1,
-    OWNED_BY_C_STACK =
-        3, /* from 3.12: this and higher owners mark the stub frame that an eval call begins with */
+    /* From 3.12: this and higher owners mark the stub frame that an eval call begins with. */
+    OWNED_BY_C_STACK = 3,
     REFERENCE_TAGS = 3, /* from 3.14: low bits of a pointer in a frame */
     MOST_STEPS = 1 << 24,
 };
