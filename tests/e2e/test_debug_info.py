@@ -1,14 +1,13 @@
 """Lines, inlined frames and separate debug files, for one program built in many ways."""
 
-import contextlib
-import http.client
+import http.server
 import random
 import shutil
 import socket
-import subprocess
+import threading
 
 from e2e.naming import NamingCase
-from support import BUILD, compile_program, wait_until
+from support import BUILD, compile_program
 
 SANITIZED_TOOL = BUILD / "sanitized/tests/tools/name_addresses"
 WAYS = {
@@ -74,13 +73,22 @@ for way, command in WAYS.items():
     add_way(way, *command)
 
 
-def is_served(port, build_id):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
-        try:
-            connection.request("GET", f"/buildid/{build_id}/debuginfo")
-        except ConnectionRefusedError:
-            return False
-        return connection.getresponse().status == 200
+class Debuginfod(http.server.BaseHTTPRequestHandler):
+    """Stands in for elfutils' server, which listens on every interface. The client is the real one."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if self.path not in self.server.files:
+            self.send_error(404)
+            return
+        contents = self.server.files[self.path].read_bytes()
+        self.send_response(200)
+        self.send_header("Content-Length", len(contents))
+        self.end_headers()
+        self.wfile.write(contents)
+
+    def log_message(self, *_):
+        pass
 
 
 class DebugFiles(NamingCase):
@@ -155,19 +163,38 @@ class DebugFiles(NamingCase):
         return {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "DEBUGINFOD_CACHE_PATH": self.folder / "cache",
                 "no_proxy": "127.0.0.1"}
 
+    def serve(self, debug_files):
+        """Serves each file under its build id. Returns the environment, and the list of what is asked for."""
+        server = http.server.HTTPServer(("127.0.0.1", 0), Debuginfod)
+        server.files = {f"/buildid/{build_id}/debuginfo": self.folder / file
+                        for build_id, file in debug_files.items()}
+        server.asked = []
+        self.addCleanup(server.server_close)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        self.addCleanup(server.shutdown)
+        return self.debuginfod_environment(server.server_port), server.asked
+
     def test_debuginfod(self):
-        app = self.split(self.program, "served/app.debug")
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        self.start(["debuginfod", "-d", ":memory:", "-c", "1", "-p", port, "-F", "served"],
-                   stdout=subprocess.DEVNULL)
-        build_id = self.build_id(app)
-        wait_until(lambda: is_served(port, build_id), "the server's scan")
-        env = self.debuginfod_environment(port)
+        app = self.split(self.program, "served")
+        env, asked = self.serve({self.build_id(app): "served"})
         self.assertNotIn("outer", self.names(app, self.outer, env={**env, "DEBUGINFOD_URLS": ""}))
-        self.assertFalse((self.folder / "cache").exists())
+        self.assert_hot_frames(self.program, self.outer, env=env)
+        self.assertEqual(asked, [])
         self.assert_hot_frames(app, self.outer, env=env)
+        self.assertEqual(len(asked), 1)
+
+    def test_debuginfod_that_lacks_the_file(self):
+        app = self.split(self.program, "unused")
+        env, asked = self.serve({})
+        self.assertEqual(self.names(app, self.outer, env=env), {f"app+0x{self.outer.start:x}"})
+        self.assertEqual((len(asked), self.notes), (1, ""))
+
+    def test_debuginfod_that_gives_another_file(self):
+        self.split(compile_program("named.c", f"-Wl,--build-id=0x{'ab' * 20}"), "served")
+        app = self.split(self.program, "unused")
+        env, _ = self.serve({self.build_id(app): "served"})
+        self.assertEqual(self.names(app, self.outer, env=env), {f"app+0x{self.outer.start:x}"})
+        self.assertIn("the one from debuginfod does not match", self.notes)
 
     def test_debuginfod_that_refuses_connections(self):
         app = self.split(self.program, "unused")
