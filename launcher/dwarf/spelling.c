@@ -64,6 +64,17 @@ static const char *mangled_name(Dwarf_Die *die)
     return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R")) ? name : NULL;
 }
 
+/* `function` is the name of the function that lies in it. */
+static const char *name_of_scope(Dwarf_Die *scope, const char *function)
+{
+    const char *name = lib.dwarf_diename(scope);
+    if (name)
+        return name;
+    if (lib.dwarf_tag(scope) == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    return text_starts_with(function, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
 /* GCC gives no mangled name to what is local to a file, lambdas included. */
 static const char *scoped_name(struct arena *arena, Dwarf_Die *declaration, const char *name)
 {
@@ -73,16 +84,11 @@ static const char *scoped_name(struct arena *arena, Dwarf_Die *declaration, cons
         return name;
     for (unsigned i = 0; i < MOST_SCOPES && step_towards(&scope, declaration); i++) {
         int tag = lib.dwarf_tag(&scope);
-        const char *part = lib.dwarf_diename(&scope),
-                   *mangled = tag == DW_TAG_subprogram ? mangled_name(&scope) : NULL;
+        const char *mangled = tag == DW_TAG_subprogram ? mangled_name(&scope) : NULL;
         if (mangled)
             prefix = arena_format(arena, "%s::", demangle_symbol(arena, mangled));
         else if (tag != DW_TAG_lexical_block)
-            prefix = arena_format(arena, "%s%s::", prefix,
-                                  part                                   ? part
-                                  : tag == DW_TAG_namespace              ? "(anonymous namespace)"
-                                  : text_starts_with(name, "operator()") ? "{lambda}"
-                                                                         : "{unnamed type}");
+            prefix = arena_format(arena, "%s%s::", prefix, name_of_scope(&scope, name));
     }
     return arena_format(arena, "%s%s", prefix, name);
 }
