@@ -1,14 +1,12 @@
 #include "shared/symbols/debug_file.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "shared/base/crc32.h"
 #include "shared/base/format.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
+#include "shared/symbols/mapped.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -52,34 +50,6 @@ bool debug_wish_of_shared(struct debug_wish *wish, const struct elf_file *file, 
     return true;
 }
 
-bool debug_file_map(struct elf_file *elf, const char *path)
-{
-    struct file_status status;
-    if (sys_stat(path, &status) != 0 || !S_ISREG(status.mode))
-        return false;
-    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
-    if (fd < 0)
-        return false;
-    bool fits = sys_fstat(fd, &status) == 0 && status.size <= SIZE_MAX / 2;
-    const void *bytes = fits ? sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd) : NULL;
-    sys_close(fd);
-    if (bytes)
-        elf_file_parse(elf, bytes, (size_t)status.size);
-    return bytes != NULL;
-}
-
-bool debug_file_is_whole(const struct elf_file *elf)
-{
-    return !elf->image.size || sys_is_readable((uintptr_t)elf->image.bytes + elf->image.size - 1);
-}
-
-void debug_file_unmap(struct elf_file *elf)
-{
-    if (elf->image.bytes)
-        sys_unmap(elf->image.bytes, elf->image.size);
-    *elf = (struct elf_file){0};
-}
-
 static bool matches(const struct elf_file *elf, const struct debug_wish *wish, struct arena *arena)
 {
     if (!elf->section_count)
@@ -108,7 +78,7 @@ static bool is_useful(const struct elf_file *elf)
 bool debug_file_try(struct debug_file *file, const struct debug_wish *wish, const char *path,
                     struct arena *arena)
 {
-    if (!debug_file_map(&file->elf, path))
+    if (!mapped_elf_open(&file->elf, path))
         return false;
     if (!is_same_file(path, wish->owner)) {
         bool right = matches(&file->elf, wish, arena);
@@ -119,7 +89,7 @@ bool debug_file_try(struct debug_file *file, const struct debug_wish *wish, cons
         if (!right && !file->refused)
             file->refused = arena_copy_string(arena, path);
     }
-    debug_file_unmap(&file->elf);
+    mapped_elf_close(&file->elf);
     return false;
 }
 

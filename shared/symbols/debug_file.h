@@ -1,5 +1,4 @@
-/* Finding the separate files that hold a module's symbols and DWARF. One that does not match is never used.
- */
+/* Finding the separate files that hold a module's symbols and DWARF. Only one that matches is used. */
 #pragma once
 
 #include "shared/settings/settings.h"
@@ -30,11 +29,5 @@ bool debug_file_search(struct debug_file *file, const struct debug_wish *wish, c
                        struct arena *arena);
 bool debug_file_try(struct debug_file *file, const struct debug_wish *wish, const char *path,
                     struct arena *arena);
-
-/* Maps a regular file. False, with nothing mapped, if it cannot be read or is empty. */
-bool debug_file_map(struct elf_file *elf, const char *path);
-/* False once a mapped file has shrunk, so that reading it would fault. */
-bool debug_file_is_whole(const struct elf_file *elf);
-void debug_file_unmap(struct elf_file *elf);
 
 char *debug_build_id_text(struct arena *arena, struct cursor id);

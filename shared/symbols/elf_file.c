@@ -1,7 +1,6 @@
 #include "shared/symbols/elf_file.h"
 
 #include <elf.h>
-#include <string.h>
 
 #include "shared/base/text.h"
 
@@ -128,25 +127,14 @@ uint64_t elf_file_dynamic(const struct elf_file *file, uint64_t tag)
     return 0;
 }
 
-static struct cursor build_id_among(struct cursor notes)
-{
-    for (unsigned i = 0; i < 64 && cursor_left(&notes); i++) {
-        uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), type = cursor_u32(&notes);
-        const uint8_t *name = cursor_take(&notes, ROUND_UP(name_size, 4));
-        const uint8_t *id = cursor_take(&notes, ROUND_UP(size, 4));
-        if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0 &&
-            size <= ELF_BUILD_ID_MAX)
-            return cursor_over(id, (size_t)size);
-    }
-    return (struct cursor){0};
-}
-
 struct cursor elf_file_build_id(const struct elf_file *file)
 {
     /* Sections come first: the program headers of a debug file describe another file. */
     for (uint32_t i = 1; i < file->section_count; i++) {
         struct elf_section section = elf_file_section(file, i);
-        struct cursor id = section.type == SHT_NOTE ? build_id_among(section.contents) : (struct cursor){0};
+        if (section.type != SHT_NOTE)
+            continue;
+        struct cursor id = elf_build_id_among(section.contents);
         if (cursor_left(&id))
             return id;
     }

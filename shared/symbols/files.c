@@ -1,13 +1,13 @@
 #include "shared/symbols/files.h"
 
-#include <fcntl.h>
+#include <limits.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "shared/base/format.h"
 #include "shared/base/sys.h"
 #include "shared/base/text.h"
-#include "shared/symbols/image.h"
+#include "shared/symbols/mapped.h"
 
 /* Copying costs about a millisecond for this much; larger files are only mapped. */
 enum { LARGEST_COPY = 4 << 20 };
@@ -61,18 +61,14 @@ static bool take(struct module_files *store, int fd, bool may_copy, struct modul
 static enum module_names hold_from(struct module_files *store, const char *path, uint64_t wanted,
                                    bool may_copy)
 {
-    struct file_status status;
-    if (sys_stat(path, &status) != 0 || !S_ISREG(status.mode) || status.size > SIZE_MAX / 2)
-        return MODULE_NAMES_MISSING;
-    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    struct module_file file = {0};
+    int fd = mapped_open(path, &file.size);
     if (fd < 0)
         return MODULE_NAMES_MISSING;
     uint8_t page[SMALLEST_PAGE];
     long size = sys_read_all(fd, page, sizeof page);
-    sys_fstat(fd, &status);
-    struct module_file file = {.size = (size_t)status.size,
-                               .fingerprint = fingerprint_of(page, (size_t)MAX_OF(size, 0))};
-    enum module_names result = MODULE_NAMES_UNKNOWN;
+    file.fingerprint = fingerprint_of(page, (size_t)MAX_OF(size, 0));
+    enum module_names result = MODULE_FILE_FOUND;
     if (!file.fingerprint || (wanted && file.fingerprint != wanted)) {
         result = MODULE_NAMES_CHANGED;
     } else if (!module_files_find(store, file.fingerprint)) {
@@ -103,29 +99,29 @@ static void match_mapped(void *context, const char *name)
 static bool hold_from_process(struct module_files *store, const char *path, uint64_t fingerprint,
                               struct module_origin origin, bool may_copy)
 {
-    char place[4200];
+    char place[sizeof "/proc/2147483647/root" + PATH_MAX];
     format_string(place, sizeof place, "/proc/%d/root%s", origin.pid, path);
-    if (hold_from(store, place, fingerprint, may_copy) == MODULE_NAMES_UNKNOWN)
+    if (hold_from(store, place, fingerprint, may_copy) == MODULE_FILE_FOUND)
         return true;
     format_string(place, sizeof place, "/proc/%d/exe", origin.pid);
-    if (hold_from(store, place, fingerprint, may_copy) == MODULE_NAMES_UNKNOWN)
+    if (hold_from(store, place, fingerprint, may_copy) == MODULE_FILE_FOUND)
         return true;
     struct mapped_search search = {.origin = origin};
     format_string(place, sizeof place, "/proc/%d/map_files", origin.pid);
     sys_list_folder(place, match_mapped, &search);
-    return search.path[0] && hold_from(store, search.path, fingerprint, may_copy) == MODULE_NAMES_UNKNOWN;
+    return search.path[0] && hold_from(store, search.path, fingerprint, may_copy) == MODULE_FILE_FOUND;
 }
 
 enum module_names module_files_hold(struct module_files *store, const char *path, uint64_t fingerprint,
                                     struct module_origin origin)
 {
     if (fingerprint && module_files_find(store, fingerprint))
-        return MODULE_NAMES_UNKNOWN;
+        return MODULE_FILE_FOUND;
     bool may_copy = !module_path_is_system(path);
     enum module_names result = hold_from(store, path, fingerprint, may_copy);
-    if (result != MODULE_NAMES_UNKNOWN && origin.pid && fingerprint &&
+    if (result != MODULE_FILE_FOUND && origin.pid && fingerprint &&
         hold_from_process(store, path, fingerprint, origin, may_copy))
-        return MODULE_NAMES_UNKNOWN;
+        return MODULE_FILE_FOUND;
     return result;
 }
 

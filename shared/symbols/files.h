@@ -18,7 +18,7 @@ struct module_files {
     VECTOR(struct module_file) files;
     struct map by_fingerprint;
     /* A mapping shows a file that is overwritten in place, and faults if it shrinks. So a file outside the
-     * system's folders, which only package managers change, is copied while this many bytes are left. */
+     * system's folders is copied while this many bytes are left. */
     size_t copy_budget;
 };
 
@@ -28,9 +28,12 @@ struct module_origin {
     uint64_t start; /* the loaded address of its first page */
 };
 
+/* The outcome of a search for a file when nothing went wrong. What names it has is not known yet. */
+#define MODULE_FILE_FOUND MODULE_NAMES_UNKNOWN
+
 /* Takes hold of the file with that fingerprint, unless it is held already. It tries the path, and then what
  * /proc has on the origin. A fingerprint of 0 takes whatever ELF file is at the path.
- * Returns MODULE_NAMES_UNKNOWN on success, else MODULE_NAMES_MISSING or MODULE_NAMES_CHANGED. */
+ * Returns MODULE_FILE_FOUND, MODULE_NAMES_MISSING or MODULE_NAMES_CHANGED. */
 enum module_names module_files_hold(struct module_files *store, const char *path, uint64_t fingerprint,
                                     struct module_origin origin);
 /* Takes over a mapping that holds a file's contents. */
@@ -39,4 +42,5 @@ void module_files_adopt(struct module_files *store, struct module_file file);
 const struct module_file *module_files_find(const struct module_files *store, uint64_t fingerprint);
 void module_files_free(struct module_files *store);
 
+/* Whether it lies where only package managers write. */
 bool module_path_is_system(const char *path);

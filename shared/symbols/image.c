@@ -3,8 +3,10 @@
 #include <elf.h>
 #include <string.h>
 
-#include "shared/base/cursor.h"
 #include "shared/base/hash.h"
+
+/* As many as fit in a page. The cap keeps a search through a corrupt file short. */
+enum { MOST_NOTES = SMALLEST_PAGE / sizeof(Elf32_Nhdr) };
 
 static size_t segment_header_size(const struct elf_image *image)
 {
@@ -47,21 +49,28 @@ bool elf_image_segment_at(const struct elf_image *image, uint64_t address, struc
     return false;
 }
 
-static void find_build_id(struct elf_image *image, const struct elf_segment *segment)
+struct cursor elf_build_id_among(struct cursor notes)
 {
-    struct cursor page = cursor_over(image->bytes, MIN_OF(image->size, SMALLEST_PAGE));
-    cursor_seek(&page, segment->offset);
-    struct cursor notes = cursor_part(&page, segment->file_size);
-    while (cursor_left(&notes)) {
+    for (unsigned i = 0; i < MOST_NOTES && cursor_left(&notes); i++) {
         uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), type = cursor_u32(&notes);
         const uint8_t *name = cursor_take(&notes, ROUND_UP(name_size, 4));
         const uint8_t *id = cursor_take(&notes, ROUND_UP(size, 4));
         if (!notes.failed && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0 &&
-            size <= ELF_BUILD_ID_MAX) {
-            image->build_id_offset = (uint16_t)(id - image->bytes);
-            image->build_id_size = (uint16_t)size;
-        }
+            size <= ELF_BUILD_ID_MAX)
+            return cursor_over(id, (size_t)size);
     }
+    return (struct cursor){0};
+}
+
+static void find_build_id(struct elf_image *image, const struct elf_segment *segment)
+{
+    struct cursor page = cursor_over(image->bytes, MIN_OF(image->size, SMALLEST_PAGE));
+    cursor_seek(&page, segment->offset);
+    struct cursor id = elf_build_id_among(cursor_part(&page, segment->file_size));
+    if (!id.at)
+        return;
+    image->build_id_offset = (uint16_t)(id.at - image->bytes);
+    image->build_id_size = (uint16_t)cursor_left(&id);
 }
 
 bool elf_image_parse(struct elf_image *image, const void *bytes, size_t size)

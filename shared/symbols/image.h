@@ -2,7 +2,7 @@
  * memory, so this serves both, and it is safe in a signal handler. */
 #pragma once
 
-#include "shared/base/macros.h"
+#include "shared/base/cursor.h"
 
 enum { ELF_BUILD_ID_MAX = 32 };
 
@@ -24,13 +24,15 @@ struct elf_image {
     uint16_t build_id_offset, build_id_size;
 };
 
-/* `bytes` is the start of the image: its first page, or more. False if it is no loadable little-endian ELF.
- */
+/* `bytes` is the image's first page, or more. False if it is no loadable little-endian ELF. */
 bool elf_image_parse(struct elf_image *image, const void *bytes, size_t size);
 struct elf_segment elf_image_segment(const struct elf_image *image, unsigned index);
 bool elf_image_find_segment(const struct elf_image *image, uint32_t type, struct elf_segment *segment);
 /* The loaded segment whose file contents hold that address. */
 bool elf_image_segment_at(const struct elf_image *image, uint64_t address, struct elf_segment *segment);
+
+/* In the contents of a note segment or section. Empty if there is none. */
+struct cursor elf_build_id_among(struct cursor notes);
 
 /* Tells one image from another: a hash of the build id, else of the first page. Never 0. */
 uint64_t elf_fingerprint(const struct elf_image *image);

@@ -2,10 +2,11 @@
 
 #include <elf.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #include "shared/base/text.h"
 #include "shared/symbols/demangle.h"
+#include "shared/symbols/mapped.h"
+#include "shared/symbols/vdso.h"
 
 struct module *module_create(struct names *names, struct arena *arena,
                              const struct profile_module *description)
@@ -24,7 +25,7 @@ void module_destroy(struct module *module)
 {
     module_close_debug_files(module);
     if (module->owns_file)
-        debug_file_unmap(&module->file);
+        mapped_elf_close(&module->file);
 }
 
 struct place *module_place(const struct module *module, uint64_t address)
@@ -33,16 +34,20 @@ struct place *module_place(const struct module *module, uint64_t address)
     return number ? &module->places.items[number - 1] : NULL;
 }
 
-/* Every process of one class has the same vDSO, and the kernel maps all of its file. */
+/* Every process of one class has the same vDSO. */
 static enum module_names open_vdso(const struct module *module, struct elf_file *file)
 {
-    const void *start = (const void *)getauxval(AT_SYSINFO_EHDR);
-    struct elf_image image;
-    if (!start || !elf_image_parse(&image, start, SMALLEST_PAGE) ||
-        (module->fingerprint && elf_fingerprint(&image) != module->fingerprint))
+    struct elf_file own;
+    if (!vdso_open_own(&own) || (module->fingerprint && elf_fingerprint(&own.image) != module->fingerprint))
         return MODULE_NAMES_MISSING;
-    elf_file_parse(file, start, (size_t)ROUND_UP(image.end - image.start, SMALLEST_PAGE));
-    return MODULE_NAMES_UNKNOWN;
+    *file = own;
+    return MODULE_FILE_FOUND;
+}
+
+static bool build_id_fits(const struct module *module, const struct elf_file *file)
+{
+    return !*module->build_id ||
+           text_equal(debug_build_id_text(module->arena, elf_file_build_id(file)), module->build_id);
 }
 
 /* With no fingerprint to find it by in the store, the file is the module's own. */
@@ -50,20 +55,17 @@ static enum module_names open_by_path(struct module *module, struct elf_file *fi
 {
     if (module->owns_file) {
         *file = module->file;
-    } else if (!debug_file_map(file, module->path)) {
+    } else if (!mapped_elf_open(file, module->path)) {
         return MODULE_NAMES_MISSING;
     }
-    module->owns_file =
-        debug_file_is_whole(file) && file->image.segment_count &&
-        (!*module->build_id ||
-         text_equal(debug_build_id_text(module->arena, elf_file_build_id(file)), module->build_id));
+    module->owns_file = mapped_elf_is_whole(file) && file->image.segment_count && build_id_fits(module, file);
     if (module->owns_file)
-        return MODULE_NAMES_UNKNOWN;
-    debug_file_unmap(file);
+        return MODULE_FILE_FOUND;
+    mapped_elf_close(file);
     return MODULE_NAMES_CHANGED;
 }
 
-/* Returns MODULE_NAMES_UNKNOWN, or why there is no file. */
+/* Returns MODULE_FILE_FOUND, or why there is no file. */
 static enum module_names open_file(struct module *module, struct elf_file *file)
 {
     struct module_files *store = &module->names->files;
@@ -75,9 +77,9 @@ static enum module_names open_file(struct module *module, struct elf_file *file)
         module_files_hold(store, module->path, module->fingerprint, (struct module_origin){0});
     const struct module_file *held = module_files_find(store, module->fingerprint);
     if (!held)
-        return result == MODULE_NAMES_UNKNOWN ? MODULE_NAMES_CHANGED : result;
+        return result == MODULE_FILE_FOUND ? MODULE_NAMES_CHANGED : result;
     elf_file_parse(file, held->bytes, held->size);
-    return MODULE_NAMES_UNKNOWN;
+    return MODULE_FILE_FOUND;
 }
 
 static void read_file(struct module *module)
@@ -96,9 +98,9 @@ static void read_file(struct module *module)
 void module_refresh(struct module *module)
 {
     struct elf_file file = {0};
-    enum module_names trouble = open_file(module, &file);
+    enum module_names outcome = open_file(module, &file);
     if (module->state != MODULE_NAMES_UNKNOWN && file.image.bytes == module->file.image.bytes &&
-        debug_file_is_whole(&module->debug.elf) && debug_file_is_whole(&module->shared_debug.elf))
+        mapped_elf_is_whole(&module->debug.elf) && mapped_elf_is_whole(&module->shared_debug.elf))
         return;
     /* What was looked up points into the files that have gone. */
     module_close_debug_files(module);
@@ -107,7 +109,7 @@ void module_refresh(struct module *module)
     module->file = file;
     module->cfi = (struct cfi_table){0};
     module->go = (struct go_table){0};
-    module->state = trouble == MODULE_NAMES_UNKNOWN ? MODULE_NAMES_STRIPPED : trouble;
+    module->state = outcome == MODULE_FILE_FOUND ? MODULE_NAMES_STRIPPED : outcome;
     if (file.image.bytes)
         read_file(module);
 }

@@ -1,6 +1,7 @@
 /* A module's debug files, wherever they come from. */
 #include "shared/base/say.h"
 #include "shared/base/text.h"
+#include "shared/symbols/mapped.h"
 #include "shared/symbols/module.h"
 
 static void add_note(struct module *module, const char *note)
@@ -109,8 +110,8 @@ void module_close_debug_files(struct module *module)
 {
     if (module->reader)
         module->names->extension->close(module->reader);
-    debug_file_unmap(&module->debug.elf);
-    debug_file_unmap(&module->shared_debug.elf);
+    mapped_elf_close(&module->debug.elf);
+    mapped_elf_close(&module->shared_debug.elf);
     module->reader = NULL;
     module->debug = module->shared_debug = (struct debug_file){0};
     module->searched = module->downloaded = module->tried_reader = false;

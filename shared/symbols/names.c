@@ -75,6 +75,11 @@ static uint64_t address_of(const struct naming *naming, uint32_t frame)
     return naming->raw->frames.items[frame].address;
 }
 
+static bool wants_source(const struct naming *naming)
+{
+    return naming->detail.lines || naming->detail.inlines;
+}
+
 static void look_up_in_file(struct naming *naming, uint32_t index)
 {
     struct module_work *work = &naming->modules[index];
@@ -87,7 +92,7 @@ static void look_up_in_file(struct naming *naming, uint32_t index)
     lookup_sort(&lookup, &naming->scratch);
     module_name(module, &lookup, &naming->scratch);
 
-    for (uint32_t i = 0; i < work->frames.count && (naming->detail.lines || naming->detail.inlines); i++) {
+    for (uint32_t i = 0; i < work->frames.count && wants_source(naming); i++) {
         uint64_t address = address_of(naming, work->frames.items[i]);
         struct place *place = module_place(module, address);
         if (!place->located)
@@ -188,9 +193,8 @@ static struct profile_function function_at(struct naming *naming, uint32_t frame
 {
     uint32_t index = naming->raw->frames.items[frame].module;
     const struct profile_module *module = &naming->raw->modules.items[index];
-    struct profile_function function = {.name = place && place->name ? place->name
-                                                                     : naming->frames[frame].jit_name,
-                                        .module = copy_module(naming, index)};
+    const char *name = place && place->name ? place->name : naming->frames[frame].jit_name;
+    struct profile_function function = {.name = name, .module = copy_module(naming, index)};
     if (function.name)
         return function;
     function.kind = FUNCTION_UNNAMED;
@@ -221,7 +225,7 @@ static void add_chain(struct naming *naming, uint32_t index)
     const struct module *module = naming->modules[frame.module].elf;
     const struct place *place = module ? module_place(module, frame.address) : NULL;
     struct profile_function function = function_at(naming, index, place);
-    if (!place || !place->source.count || !(naming->detail.lines || naming->detail.inlines)) {
+    if (!place || !place->source.count || !wants_source(naming)) {
         add_to_chain(naming, frame, function, NULL);
         return;
     }

@@ -67,9 +67,11 @@ static uint64_t x86_slot(const struct elf_file *file, const struct elf_section *
 
     bool is_386 = file->image.machine == EM_386;
     skip_bytes(&code, is_386 ? "\xF3\x0F\x1E\xFB" : "\xF3\x0F\x1E\xFA"); /* endbr */
-    if (skip_bytes(&code, "\x41\xBB"))                                   /* mold's mov $number, %r11d */
+
+    if (skip_bytes(&code, "\x41\xBB")) /* mold's mov $number, %r11d */
         cursor_take(&code, 4);
-    skip_bytes(&code, "\xF2");     /* bnd */
+    skip_bytes(&code, "\xF2"); /* bnd */
+
     if (skip_bytes(&code, "\x68")) /* push */
         return slot_of_lazy_entry(file, cursor_u32(&code));
     if (is_386 && skip_bytes(&code, "\xFF\xA3")) /* jmp *offset(%ebx) */

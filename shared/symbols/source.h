@@ -7,8 +7,8 @@
 struct source_frame {
     const char *function; /* of an inlined frame; the outermost one's name comes from its symbol */
     const char *function_file;
-    const char
-        *file; /* with `line`: where the next frame was inlined, or in the last one the address itself */
+    /* Where the next frame was inlined; in the last frame, the place of the address itself. */
+    const char *file;
     uint32_t line;
 };
 

@@ -28,8 +28,7 @@ static uint64_t size_by_unwind_table(const struct cfi_table *cfi, uint64_t start
     return starts_here ? entry.end - start : 0;
 }
 
-/* Lower is better: `malloc` before `__libc_malloc`, `memcmp` before the weak `bcmp`, `open` before `open64`.
- */
+/* Lower wins: `malloc` over `__libc_malloc`, `memcmp` over the weak `bcmp`, `open` over `open64`. */
 static uint32_t alias_cost(const struct lookup_match *match)
 {
     uint32_t underscores = 0, length = 0;

@@ -16,10 +16,6 @@ struct symbol_tables {
 /* Of the symbols that hold an address, takes the innermost, by the alias that people know best. */
 void symbols_match(const struct symbol_tables *symbols, struct lookup *lookup);
 
-/* These two leave alone an address that has a name. */
-
-/* `name@plt`, for x86-64, i386 and arm64. */
+/* `name@plt`, for x86-64, i386 and arm64. It leaves alone an address that has a name. */
 void plt_match(const struct elf_file *file, const struct symbol_tables *symbols, struct lookup *lookup,
                struct arena *arena);
-/* The vDSO's exported functions. Many are one jump to code with no symbol, which gets their name too. */
-void vdso_match(const struct elf_file *file, const struct cfi_table *cfi, struct lookup *lookup);

@@ -1,10 +1,18 @@
-/* Names for the vDSO's code. Here the aliases with a prefix are the better ones: `__vdso_clock_gettime` is
- * told apart from libc's `clock_gettime`, which calls it. */
+#include "shared/symbols/vdso.h"
+
 #include <elf.h>
+#include <sys/auxv.h>
 
-#include "shared/symbols/tables.h"
+enum { X86_ENDBR_START = 0x1E0FF3, X86_JUMP = 0xE9, X86_SHORT_JUMP = 0xEB };
 
-enum { X86_ENDBR64 = 0x1E0FF3, X86_JUMP = 0xE9, X86_SHORT_JUMP = 0xEB };
+/* The kernel maps all of the file, in whole pages. */
+bool vdso_open_own(struct elf_file *file)
+{
+    const void *start = (const void *)getauxval(AT_SYSINFO_EHDR);
+    struct elf_image image;
+    return start && elf_image_parse(&image, start, SMALLEST_PAGE) &&
+           elf_file_parse(file, start, (size_t)ROUND_UP(image.end - image.start, SMALLEST_PAGE));
+}
 
 /* Where a function that is nothing but a jump leads; 0 for any other function. */
 static uint64_t jump_target(const struct elf_file *file, const struct elf_symbol *symbol)
@@ -23,7 +31,7 @@ static uint64_t jump_target(const struct elf_file *file, const struct elf_symbol
         return 0;
     }
     struct cursor probe = code;
-    if (cursor_number(&probe, 3) == X86_ENDBR64)
+    if (cursor_number(&probe, 3) == X86_ENDBR_START)
         cursor_take(&code, 4);
     uint8_t opcode = cursor_u8(&code);
     int64_t distance = cursor_signed(&code, opcode == X86_JUMP ? 4 : 1);
@@ -44,6 +52,7 @@ void vdso_match(const struct elf_file *file, const struct cfi_table *cfi, struct
     struct elf_symbols table = elf_file_symbols(file, SHT_DYNSYM);
     for (uint32_t i = 1; i < table.count; i++) {
         struct elf_symbol symbol = elf_symbol_at(&table, i);
+        /* The alias with a prefix tells `__vdso_clock_gettime` from libc's `clock_gettime`, its caller. */
         if (symbol.type != STT_FUNC || symbol.name[0] != '_')
             continue;
         name_range(lookup, symbol.value, symbol.size, symbol.name);

@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "shared/base/sys.h"
-#include "shared/symbols/elf_file.h"
 #include "shared/symbols/names.h"
+#include "shared/symbols/vdso.h"
+#include "shared/symbols/vdso_clock.h"
 #include "tests/unit/unit.h"
 
 #define SELF "/proc/self/exe"
@@ -119,20 +120,28 @@ TEST(an_unsampled_module_is_not_opened)
 
 TEST(the_vdso_is_named_only_if_it_is_ours)
 {
-    const void *start = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (!start)
+    if (!getauxval(AT_SYSINFO_EHDR))
         skip();
-    struct elf_image image = image_at(start);
     struct elf_file file;
     struct elf_symbol symbol;
-    assert_true(elf_file_parse(&file, start, ROUND_UP((size_t)(image.end - image.start), SMALLEST_PAGE)));
+    assert_true(vdso_open_own(&file));
     assert_true(elf_file_find_symbol(&file, "__vdso_clock_gettime", &symbol) ||
                 elf_file_find_symbol(&file, "__kernel_clock_gettime", &symbol));
     struct profile_module vdso = {
-        .path = "[vdso]", .kind = MODULE_VDSO, .fingerprint = elf_fingerprint(&image)};
+        .path = "[vdso]", .kind = MODULE_VDSO, .fingerprint = elf_fingerprint(&file.image)};
     assert_string_equal(name_at(profile_add_module(&raw, vdso), symbol.value), symbol.name);
     vdso.fingerprint += 2;
     assert_string_equal(name_at(profile_add_module(&raw, vdso), symbol.value), "[vdso]");
+}
+
+TEST(the_clock_is_found_in_the_vdso)
+{
+    if (!getauxval(AT_SYSINFO_EHDR))
+        skip();
+    uint64_t before_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    vdso_clock_install();
+    assert_non_null(sys_fast_clock);
+    assert_in_range(sys_now_ns() - before_ns, 0, 60 * NS_PER_S);
 }
 
 TEST(a_perf_map_names_only_what_it_covers_and_later_lines_win)
@@ -207,6 +216,7 @@ int main(void)
         CASE(a_file_that_is_gone_or_another_gives_no_names),
         CASE(an_unsampled_module_is_not_opened),
         CASE(the_vdso_is_named_only_if_it_is_ours),
+        CASE(the_clock_is_found_in_the_vdso),
         CASE(a_perf_map_names_only_what_it_covers_and_later_lines_win),
         CASE(tiers_and_types_of_runtimes_are_dropped),
         CASE(a_perf_map_names_file_code_that_has_no_symbol),
