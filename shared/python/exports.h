@@ -1,5 +1,4 @@
-/* The dynamic symbols of a loaded ELF image, found through its GNU hash table. It reads memory and no file.
- */
+/* The dynamic symbols of a loaded ELF image, read from memory through its GNU hash table. */
 #pragma once
 
 #include "shared/python/memory.h"

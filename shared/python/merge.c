@@ -247,7 +247,8 @@ void python_merge_frames(const struct python_merge *merge, struct unwind_result 
                             native_count * sizeof *stack->frames);
     weave.native_count = native_count;
     weave.natives_taken = 0;
-    weave.code.address = weave.label.file_object = 0;
+    weave.code = (struct python_code){0};
+    weave.label.file_object = 0;
     stack->depth = 0;
     stack->whole &= weave_frames(&weave, &chain, frame_count);
     if (!stack->depth)

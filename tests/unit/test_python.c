@@ -223,9 +223,9 @@ TEST(what_is_remembered_of_code_is_not_lent_to_its_successor)
     }
     code[at->code_first_line] = 10;
     assert_leaf_at(4, "inner (app.py):15");
-    memcpy(get(code, at->code_name) + at->string_ascii_data, "other", 5);
+    text_copy(get(code, at->code_name) + at->string_ascii_data, 64, "other");
     assert_leaf_at(4, "other (app.py):15");
-    memcpy(get(code, at->code_file) + at->string_ascii_data, "/src/new", 8);
+    text_copy(get(code, at->code_file) + at->string_ascii_data, 64, "/src/new.py");
     assert_leaf_at(4, "other (new.py):15");
 }
 
