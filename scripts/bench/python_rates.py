@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """On a steady 30-deep stack under Python 3.15: the samples a second of `prof --sampler python -u 1` beside
-those of `python -m profiling.sampling`, and how much profiling from inside at 1 kHz slows the script.
+those of `python -m profiling.sampling`, and what profiling from inside at 1 kHz costs the script.
 
 It needs two idle cores, micromamba for the interpreter, and the right to read a sibling process. Runs
 alternate, and the best rate of each kind counts, since other load only ever slows one down. The slowdown is small
@@ -50,11 +50,12 @@ def sample_rates(python: Path, seconds: int, scratch: str) -> dict[str, float]:
             target.kill()
 
 
-def script_speeds(python: Path, seconds: int, scratch: str) -> dict[str, float]:
+def inside_costs(python: Path, seconds: int) -> dict[str, float]:
     command = python, SCRIPT, seconds, "steady"
-    inside = PROF, "-u", 1000, "-o", f"{scratch}/out.folded"
+    alone, inside = output(*command), output(PROF, "-u", 1000, *command)
     speed = r"^([\d.]+)$"
-    return {"alone": figure(speed, output(*command)), "inside": figure(speed, output(*inside, *command))}
+    return {"slowdown_percent": 100 * (figure(speed, alone) / figure(speed, inside) - 1),
+            "handler_us": figure(r"mean cost ([\d.]+) us", inside)}
 
 
 def best(runs: list[dict[str, float]]) -> dict[str, float]:
@@ -74,9 +75,10 @@ def main() -> None:
         rival = max(rate for name, rate in rates.items() if name.startswith("profiling"))
         for name, rate in rates.items():
             print(f"{name:28} {rate:9,.0f} samples a second  {rate / rival:4.1f} times")
-        pairs = [script_speeds(python, options.seconds, scratch) for _ in range(8 * options.runs)]
-    low, middle, high = statistics.quantiles(100 * (pair["alone"] / pair["inside"] - 1) for pair in pairs)
-    print(f"from inside at 1 kHz, the script is {middle:.1f}% slower (quartiles {low:.1f} and {high:.1f})")
+    pairs = [inside_costs(python, options.seconds) for _ in range(8 * options.runs)]
+    for name in pairs[0]:
+        low, middle, high = statistics.quantiles(pair[name] for pair in pairs)
+        print(f"from inside at 1 kHz: {name:16} {middle:5.1f} (quartiles {low:.1f} and {high:.1f})")
 
 
 if __name__ == "__main__":
