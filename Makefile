@@ -56,7 +56,7 @@ $(BUILD)/prof: $(LAUNCHER_OBJECTS) $(SHARED_OBJECTS) $(DEMANGLERS)
 # -z now: a call bound lazily would run the loader inside the handler. -z nodelete: handlers outlive dlclose.
 $(BUILD)/libprofile.so: $(LIBRARY_OBJECTS) $(SHARED_OBJECTS) $(DEMANGLERS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libprofile.so,-Bsymbolic,-z,defs,-z,now,-z,nodelete,--gc-sections \
-		$^ -Wl,--no-as-needed -ldl -lpthread -lrt -o $@
+		$(WRAPPED) $^ -Wl,--no-as-needed -ldl -lpthread -lrt -o $@
 
 clean:
 	rm -rf $(BUILD)

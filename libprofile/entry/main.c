@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libprofile/core/real.h"
+#include "libprofile/core/sanitizers.h"
 #include "libprofile/entry/exports.h"
 #include "libprofile/entry/loaded.h"
 #include "libprofile/entry/start.h"
@@ -133,6 +134,7 @@ static __attribute__((constructor)) void construct(int argc, char **argv)
     (void)argc;
     int saved_errno = errno;
     real_prepare();
+    sanitizers_bypass();
     streams_remember();
     say_descriptor = streams_for_messages;
     library.arguments = argv;

@@ -4,6 +4,7 @@
 
 #include "libprofile/core/call.h"
 #include "libprofile/core/real.h"
+#include "libprofile/core/sanitizers.h"
 #include "libprofile/threads/thread.h"
 #include "shared/base/say.h"
 
@@ -26,7 +27,6 @@ static struct {
     struct sigaction program[LAST_SIGNAL + 1];
 } actions;
 
-extern void __tsan_init(void) __attribute__((weak, visibility("default")));
 /* libc's own, under the name that sanitizers leave alone. */
 extern int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
@@ -85,8 +85,8 @@ static int install(int signal, const struct sigaction *program)
     struct sigaction action = fit(signal, program);
     if (RESOLVED(sigaction)(signal, &action, NULL) != 0)
         return -1;
-    /* ThreadSanitizer holds signals back, and replays them in libc calls that we make with a lock held. */
-    if (__tsan_init && !has_handler(program))
+    /* A sample that is held back would come with the registers of a stack that is gone. */
+    if (sanitizers_hold_signals() && !has_handler(program))
         __sigaction(signal, &action, NULL);
     actions.program[signal] = *program;
     actions.known |= MASK_OF(signal);
@@ -103,9 +103,12 @@ static void refit(signal_mask signals)
     }
 }
 
+/* From the program's own context. */
 static signal_mask enter(void)
 {
     signal_mask mask = mask_block_all();
+    if (sanitizers_hold_signals())
+        RESOLVED(sigaction)(SIGURG, NULL, NULL); /* so that no handler runs in a call under the lock */
     lock_take(&actions.lock);
     return mask;
 }
@@ -182,7 +185,7 @@ void actions_reset_after_fork(void)
 static void move(void *unused)
 {
     (void)unused;
-    lock_take(&actions.lock);
+    signal_mask mask = enter();
     int old = actions_sampling_signal;
     if (old && old != actions_spare_signal) {
         claim(actions_sampling_signal = actions_spare_signal);
@@ -195,7 +198,7 @@ static void move(void *unused)
         install(old, &program);
         say_debug("samples now come by signal %d instead of %d", actions_spare_signal, old);
     }
-    lock_release(&actions.lock);
+    leave(mask);
 }
 
 void actions_move_to_spare(void)
@@ -272,7 +275,8 @@ struct sigaction actions_take_for_delivery(int signal)
 {
     if (library_is_unready_child())
         return actions.program[signal];
-    signal_mask mask = enter();
+    signal_mask mask = mask_block_all();
+    lock_take(&actions.lock);
     struct sigaction program = actions.program[signal], reset = program;
     reset.sa_handler = SIG_DFL;
     if (has_handler(&program) && ((unsigned)program.sa_flags & SA_RESETHAND) && !library_is_other_process())

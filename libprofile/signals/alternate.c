@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include "libprofile/core/real.h"
+#include "libprofile/core/sanitizers.h"
 #include "libprofile/signals/actions.h"
 
 enum {
@@ -11,9 +12,6 @@ enum {
     HANDLER_NEEDS = 512,        /* until it is on the work stack */
     ROOMY_SIZE = 32 << 10,
 };
-
-/* A sanitizer unmaps whatever alternate stack it finds when a thread ends. */
-extern void __sanitizer_print_stack_trace(void) __attribute__((weak, visibility("default")));
 
 static bool is_ours(struct thread *thread, const stack_t *stack)
 {
@@ -25,8 +23,8 @@ void alternate_install(struct thread *thread)
 {
     stack_t ours = {.ss_sp = thread_memory(thread)->alternate_stack, .ss_size = THREAD_ALTERNATE_STACK_SIZE};
     stack_t current = {0};
-    if (!__sanitizer_print_stack_trace && SYS(sigaltstack, NULL, &current) == 0 &&
-        (current.ss_flags & SS_DISABLE))
+    /* A sanitizer unmaps whatever alternate stack it finds when a thread ends. */
+    if (!sanitizers_any() && SYS(sigaltstack, NULL, &current) == 0 && (current.ss_flags & SS_DISABLE))
         SYS(sigaltstack, &ours, NULL);
 }
 

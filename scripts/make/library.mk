@@ -4,6 +4,9 @@
 $(addprefix $(BUILD)/libprofile/,entry/main.o interpose/threads.o interpose/notifications.o): \
 	OBJECT_FLAGS += -fno-omit-frame-pointer
 
+# The functions that core/sanitizers.c stands in for.
+WRAPPED = $$($(NM) $(BUILD)/libprofile/core/sanitizers.o | sed -n 's/.* __wrap_/-Wl,--wrap=/p')
+
 # The proof that the handler is signal-safe. main.o is left out since its constructor would count as an entry point.
 all: $(BUILD)/signal-safety.ok
 $(BUILD)/signal-safety.ok: libprofile/signal-safe.txt $(SHARED_OBJECTS) \
