@@ -6,6 +6,7 @@
 
 #include "launcher/python/mirror.h"
 #include "shared/base/sys.h"
+#include "shared/process/proc.h"
 
 enum { LARGEST_MAPS = 64 << 20, DESCRIPTOR_BYTES = 1024 };
 
@@ -45,17 +46,6 @@ enum python_finding python_locate(struct python_runtime *runtime, int pid)
     return finding;
 }
 
-static int id_in_own_namespace(int pid, int tid)
-{
-    char path[64], text[4096];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
-    char *line = sys_read_file(path, text, sizeof text) > 0 ? strstr(text, "\nNSpid:\t") : NULL;
-    if (!line)
-        return tid;
-    *strchrnul(line + 1, '\n') = '\0';
-    return (int)strtol(strrchr(line, '\t'), NULL, 10);
-}
-
 struct python_thread_key python_key_of_thread(int pid, int tid)
 {
     /* glibc registers a list whose head lies in the thread's descriptor, which is what a pthread_t points to.
@@ -64,5 +54,5 @@ struct python_thread_key python_key_of_thread(int pid, int tid)
     size_t size;
     if (SYS(get_robust_list, tid, &head, &size) == 0 && head > DESCRIPTOR_BYTES)
         return (struct python_thread_key){.pthread_low = head - DESCRIPTOR_BYTES, .pthread_high = head};
-    return (struct python_thread_key){.tid = id_in_own_namespace(pid, tid)};
+    return (struct python_thread_key){.tid = proc_inner_id(pid, tid) ?: tid};
 }

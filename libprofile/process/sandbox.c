@@ -115,8 +115,8 @@ void sandbox_before_filter(const struct sock_fprog *filter, bool strict)
     if (library.sandboxed || library_is_other_process() || (!strict && (!installs || tolerates_us(filter))))
         return;
     if (library.mode != MODE_DORMANT) {
-        recording_add_note(&library.recording,
-                           "Sampling stopped where the program confined itself with a seccomp filter "
+        recording_add_note(&library.recording, PROFILE_STOPPED_NOTE
+                           " the program confined itself with a seccomp filter "
                            "that forbids the library's calls. --sampler ptrace samples from outside.");
         windows_end(ENDING_RUNNING, 0);
         actions_unwatch_all();

@@ -6,7 +6,6 @@
 
 #include "libprofile/core/call.h"
 #include "shared/base/sys.h"
-#include "shared/base/text.h"
 
 /* Kept descriptors lie just under 1,024 or the limit, where the program's own are least likely to reach. */
 enum { MOST_KEPT = CALL_KEPT_DESCRIPTORS, HIGHEST_NUMBER = 1024 };
@@ -62,8 +61,8 @@ int streams_for_messages(void)
 
 int streams_for_output(const struct output *output)
 {
-    if (text_equal(output->pattern, "-") || text_equal(output->pattern, "--"))
-        return find_standard(output->pattern[1] ? 2 : 1);
+    if (output->standard_fd)
+        return find_standard(output->standard_fd);
     for (size_t i = 0; i < MOST_KEPT; i++)
         if (kept[i].output == output)
             return checked(kept[i].stream);

@@ -11,8 +11,8 @@ PAUSE, RESIDENT = r"([\d.]+) us a sample", r"(\d+) KB resident"
 QUIET = PROF, "-o", "out.folded"
 
 
-def handler_us(*arguments: object) -> float:
-    return figure(r"mean cost ([\d.]+) us", run(PROF, *arguments))
+def handler_us(*command: object) -> float:
+    return figure(r"mean cost ([\d.]+) us", run(*command))
 
 
 def pause_of_prof(*options: str) -> float:
@@ -50,10 +50,16 @@ def pauses() -> Iterator[Measure]:
 
 def handler() -> Iterator[Measure]:
     yield Measure("Mean time in the handler, clang++ at 1 kHz", "us", "at most 8 us", {
-        "prof": lambda: handler_us("-u", 1000, *workloads.clang())})
+        "prof": lambda: handler_us(PROF, "-u", 1000, *workloads.clang())})
     shapes = build("shapes.c")
-    yield Measure("Mean time in the handler, by the number of busy threads", "us", "the same", {
-        f"{count} threads": partial(handler_us, "-u", 250, shapes, 3000, count, 32, 1) for count in (1, 64)})
+    crowded = "taskset", "-c", 0, "sh", "-c", f'{shapes} 1500 1 1 1 >/dev/null & "$@"; wait', "-", PROF
+    yield Measure("Mean time in the handler, by the number of busy threads, 250 Hz", "us", "the same", {
+        "1 thread": partial(handler_us, PROF, "-u", 4000, shapes, 1500, 1, 32, 1),
+        "64 threads": partial(handler_us, PROF, "-u", 4000, shapes, 6000, 64, 32, 1)})
+    yield Measure("The same at 4 kHz, where a timer is aimed again after each preemption", "us", "", {
+        "1 thread that shares its CPU": partial(handler_us, *crowded, "-u", 250, shapes, 1500, 1, 32, 1),
+        "64 threads": partial(handler_us, PROF, "-u", 250, shapes, 3000, 64, 32, 1),
+        "1 thread with a CPU to itself": partial(handler_us, PROF, "-u", 250, shapes, 1500, 1, 32, 1)})
 
 
 def memory() -> Iterator[Measure]:

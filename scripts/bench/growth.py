@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import ANY_STATUS, PROF, ROOT, Measure, build, figure, run
+from harness import PROF, Measure, build, figure, run
+
+FIRST_SHARE = 0.3  # of periodic.c
 
 
 def libraries(count: int) -> list[Path]:
@@ -50,20 +52,16 @@ def growth() -> Iterator[Measure]:
     yield from growth_with("paths", 1000, ms=2000)
 
 
-def error_in_sigmas(case: str, function: str, truth: float, interval_us: int) -> float:
-    program = build(ROOT / f"tests/programs/cases/{case}.c")
-    report = run(*ANY_STATUS, PROF, "-u", interval_us, "-o", "out.folded", "-o", "-", program)
-    rows = [(line.split(";"), int(line.split()[-1])) for line in Path("out.folded").read_text().splitlines()]
-    share = sum(weight for frames, weight in rows if any(frame.startswith(function) for frame in frames)) / \
-        sum(weight for frames, weight in rows if "main" in frames)
-    return abs(share - truth) / math.sqrt(truth * (1 - truth) / figure(r"([\d,]+) samples", report))
+def error_in_sigmas(period_us: int, *options: object) -> float:
+    report = run(PROF, *options, "-o", "out.folded", "-o", "-", build("periodic.c"), period_us)
+    weights = [(line, int(line.split()[-1])) for line in Path("out.folded").read_text().splitlines()]
+    first, second = (sum(weight for line, weight in weights if part in line) for part in ("first_part", "second_part"))
+    samples = figure(r"([\d,]+) samples", report)
+    return abs(first / (first + second) - FIRST_SHARE) / math.sqrt(FIRST_SHARE * (1 - FIRST_SHARE) / samples)
 
 
 def accuracy() -> Iterator[Measure]:
-    yield Measure("Error of a known share, in standard errors of that many random samples", "", "mostly under 2", {
-        "75%, at 100 Hz": partial(error_in_sigmas, "split", "hot_a", 0.75, 10000),
-        "75%, at 1 kHz": partial(error_in_sigmas, "split", "hot_a", 0.75, 1000),
-        "30% of every 1 ms, at 1 kHz": partial(error_in_sigmas, "in_step", "first_part", 0.3, 1000),
-        "30% of every 1 ms, at 4 kHz": partial(error_in_sigmas, "in_step", "first_part", 0.3, 250),
-        "30% of every 1 ms, at 100 Hz": partial(error_in_sigmas, "in_step", "first_part", 0.3, 10000)},
-        compare=False)
+    for title, *options in ("100 Hz",), ("100 Hz with perf events", "--sampler", "perf"), ("1 kHz", "-u", "1000"):
+        yield Measure(f"Error of a known share at {title}, in standard errors", "", "mostly under 2", {
+            f"30% of every {period_us / 1000:g} ms": partial(error_in_sigmas, period_us, *options)
+            for period_us in (7317, 10000, 1000)}, compare=False)

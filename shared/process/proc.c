@@ -44,6 +44,20 @@ bool proc_read_status(int pid, int tid, struct proc_status *status)
     return true;
 }
 
+int proc_inner_id(int pid, int tid)
+{
+    static const char field[] = "\nNSpid:";
+    char path[64], text[4096];
+    format_string(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
+    const char *ids = sys_read_file(path, text, sizeof text) > 0 ? strstr(text, field) : NULL;
+    if (!ids)
+        return 0;
+    uint64_t innermost = 0;
+    for (ids += strlen(field); *ids++ == '\t' && text_take_number(&ids, 10, &innermost);)
+        continue;
+    return (int)innermost;
+}
+
 const char *proc_command_line(struct arena *arena, char *const *words)
 {
     char line[LONGEST_COMMAND] = "";

@@ -21,5 +21,7 @@ struct proc_status {
 struct proc_times proc_times_of(const struct rusage *usage);
 /* `tid` is 0 for the whole process. */
 bool proc_read_status(int pid, int tid, struct proc_status *status);
+/* The id that a thread has in its own pid namespace; 0 if that cannot be read. */
+int proc_inner_id(int pid, int tid);
 /* The words of a command as one line, quoted where a shell would need it, and cut if it is very long. */
 const char *proc_command_line(struct arena *arena, char *const *words);

@@ -22,6 +22,9 @@ enum { PROFILE_MAX_DEPTH = 8192 }; /* of any stack, inlined frames and markers i
 #define PROFILE_KERNEL "[kernel]"           /* leaf: system time that could only be counted */
 #define PROFILE_JIT "[jit]"                 /* code in no file, which no perf map names */
 
+/* How the note begins that tells why a profile ends before its program did. */
+#define PROFILE_STOPPED_NOTE "Sampling stopped where"
+
 enum module_kind {
     MODULE_FILE,
     MODULE_VDSO, /* the path is "[vdso]" */

@@ -46,11 +46,18 @@ static const struct {
      "not profiled: the library or the run folder was out of reach."},
 };
 
-static void advise_on_counters(struct adviser *adviser)
+/* The others are a sample here and there, or change no share. */
+static bool counts_a_hole(enum counter counter)
+{
+    return counter == COUNTER_LOST_NO_ROOM || counter == COUNTER_LOST_RING || counter == COUNTER_LEAF_ONLY ||
+           (counter >= COUNTER_THREADS_UNSAMPLED && counter <= COUNTER_UNPROFILED_NO_ACCESS);
+}
+
+static void advise_on_counters(struct adviser *adviser, bool holes_only)
 {
     for (size_t i = 0; i < COUNT_OF(counter_lines); i++) {
         uint64_t count = adviser->profile->facts.counters[counter_lines[i].counter];
-        if (count)
+        if (count && (!holes_only || counts_a_hole(counter_lines[i].counter)))
             ADVISE(adviser, "%s %s", label_of_count(adviser->arena, count, counter_lines[i].noun),
                    counter_lines[i].rest);
     }
@@ -291,7 +298,7 @@ string_list advice_collect(struct arena *arena, const struct profile *profile, c
 {
     struct adviser adviser = {.arena = arena, .profile = profile, .summary = summary};
     advise_on_count(&adviser);
-    advise_on_counters(&adviser);
+    advise_on_counters(&adviser, false);
     advise_on_gap(&adviser);
     advise_on_crowding(&adviser);
     advise_on_markers(&adviser);
@@ -301,5 +308,15 @@ string_list advice_collect(struct arena *arena, const struct profile *profile, c
     advise_on_survivors(&adviser);
     for (uint32_t i = 0; i < profile->notes.count; i++)
         *VECTOR_PUSH(arena, &adviser.lines) = profile->notes.items[i];
+    return adviser.lines;
+}
+
+string_list advice_collect_holes(struct arena *arena, const struct profile *profile)
+{
+    struct adviser adviser = {.arena = arena, .profile = profile};
+    advise_on_counters(&adviser, true);
+    for (uint32_t i = 0; i < profile->notes.count; i++)
+        if (text_starts_with(profile->notes.items[i], PROFILE_STOPPED_NOTE))
+            *VECTOR_PUSH(arena, &adviser.lines) = profile->notes.items[i];
     return adviser.lines;
 }

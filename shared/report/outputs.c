@@ -11,6 +11,7 @@
 #include "shared/profile/filter.h"
 #include "shared/profile/groups.h"
 #include "shared/python/runtime.h"
+#include "shared/report/advice.h"
 #include "shared/report/deliver.h"
 #include "shared/report/paths.h"
 
@@ -153,12 +154,17 @@ bool outputs_keep_timeline(const struct outputs *outputs)
     return needs_timeline(outputs, false);
 }
 
+static bool has_format(const struct outputs *outputs, enum report_format format)
+{
+    for (uint32_t i = 0; i < outputs->list.count; i++)
+        if (outputs->list.items[i].format == format)
+            return true;
+    return false;
+}
+
 bool outputs_need_maps(const struct outputs *outputs)
 {
-    bool needed = false;
-    for (uint32_t i = 0; i < outputs->list.count; i++)
-        needed |= outputs->list.items[i].format == FORMAT_JSON;
-    return needed;
+    return has_format(outputs, FORMAT_JSON);
 }
 
 struct names_detail outputs_detail_of(const struct settings *settings, enum report_format format)
@@ -237,15 +243,21 @@ static void add_to_whole_run(struct outputs *outputs, const struct profile *name
     outputs->whole_run->events.count = 0;
 }
 
-/* The text report shows the notes. Without one, nothing else would tell why Python frames are missing. */
-static void explain_missing_python(const struct outputs *outputs, const struct profile *named)
+/* The text report tells what is missing from a profile. Most other formats have no place for that. */
+static void say_what_is_missing(const struct outputs *outputs, const struct profile *named)
 {
-    for (uint32_t i = 0; i < outputs->list.count; i++)
-        if (outputs->list.items[i].format == FORMAT_TEXT)
-            return;
+    if (has_format(outputs, FORMAT_TEXT))
+        return;
     for (uint32_t i = 0; i < named->notes.count && named->facts.window <= 1; i++)
         if (text_starts_with(named->notes.items[i], PYTHON_EXPLANATION_START))
             say("%s", named->notes.items[i]);
+    if (outputs->descendant || has_format(outputs, FORMAT_HTML))
+        return;
+    struct arena arena = {0};
+    string_list holes = advice_collect_holes(&arena, named);
+    for (uint32_t i = 0; i < holes.count; i++)
+        say("%s", holes.items[i]);
+    arena_free(&arena);
 }
 
 /* A closed pipe and the limit on file size raise signals that would end the process, which may not be ours.
@@ -259,7 +271,7 @@ bool outputs_write(struct outputs *outputs, const struct profile *named)
     for (uint32_t i = 0; i < outputs->list.count; i++)
         all_well &=
             outputs->list.items[i].followed || outputs_write_one(outputs, &outputs->list.items[i], named);
-    explain_missing_python(outputs, named);
+    say_what_is_missing(outputs, named);
     raised &= ~pending;
     while (SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
         continue;

@@ -7,6 +7,7 @@
 
 #include "shared/base/format.h"
 #include "shared/base/text.h"
+#include "shared/process/proc.h"
 #include "shared/symbols/demangle.h"
 
 int perf_map_pid(const char *path)
@@ -22,17 +23,9 @@ int perf_map_pid(const char *path)
 /* A process in a container writes to its own /tmp, under the id that it has there. */
 static bool path_inside_process(int pid, char *path, size_t size)
 {
-    char status[4096];
-    format_string(path, size, "/proc/%d/status", pid);
-    const char *ids =
-        pid && sys_read_file(path, status, sizeof status) > 0 ? strstr(status, "\nNSpid:") : NULL;
-    if (!ids)
-        return false;
-    uint64_t inner = 0;
-    for (ids += strlen("\nNSpid:"); *ids++ == '\t' && text_take_number(&ids, 10, &inner);)
-        ;
-    format_string(path, size, "/proc/%d/root/tmp/perf-%d.map", pid, (int)inner);
-    return true;
+    int inner = pid ? proc_inner_id(pid, pid) : 0;
+    format_string(path, size, "/proc/%d/root/tmp/perf-%d.map", pid, inner);
+    return inner != 0;
 }
 
 static int open_map(const char *path)

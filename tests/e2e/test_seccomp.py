@@ -46,3 +46,8 @@ class Seccomp(support.TestCase):
             self.assertNotIn(STOPPED, report)
         launched = self.prof(support.compile_program("forbidding.c"), values["SYS_renameat"])
         self.assertNotIn(STOPPED, launched.stdout + launched.stderr)
+
+    def test_a_run_without_a_text_report_is_told(self):
+        command = support.compile_program("forbidding.c"), self.values_of(["SYS_uname"])["SYS_uname"]
+        self.assertIn(STOPPED, self.prof("-o", "out.folded", *command).stderr)
+        self.assertIn(STOPPED, self.by_hand(command, env={"PROF_OUTPUT": "out.svg"}).stderr)
