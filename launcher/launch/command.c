@@ -196,8 +196,10 @@ static bool is_in_foreground(void)
 
 void command_mirror_stop(struct command *command, int signal)
 {
-    /* Whoever stops the command by its own pid will continue it the same way, and prof would stay behind. */
+    if (signal != SIGSTOP && signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU)
+        return; /* a tracee stops for any signal, and that one could end prof */
     command->stopped = true;
+    /* Whoever stops the command by its own pid will continue it the same way, and prof would stay behind. */
     if (command->stop_asked || is_in_foreground())
         events_stop_self(signal);
 }

@@ -32,7 +32,7 @@ static void prepare_to_stop(struct session *session)
 }
 
 /* Returns whether any child or tracee is left. */
-static bool take_wait_statuses(struct session *session)
+static bool take_wait_statuses(struct session *session, bool mirrors_stops)
 {
     const struct sampler *sampler = session->sampler;
     for (int taken = 0; taken < STATUSES_A_TURN; taken++) {
@@ -41,7 +41,7 @@ static bool take_wait_statuses(struct session *session)
             return pid == 0 || errno != ECHILD;
         bool handled = sampler && sampler->on_wait && sampler->on_wait(session, pid, status);
         handled = handled || guard_on_wait(session, pid, status);
-        if (!handled && session->command && pid == session->pid && WIFSTOPPED(status)) {
+        if (!handled && mirrors_stops && session->command && pid == session->pid && WIFSTOPPED(status)) {
             prepare_to_stop(session);
             command_mirror_stop(session->command, WSTOPSIG(status));
         }
@@ -127,7 +127,7 @@ static void run_loop(struct session *session)
     const struct sampler *sampler = session->sampler;
     for (;;) {
         uint32_t ticket = events_ticket();
-        bool has_children = take_wait_statuses(session);
+        bool has_children = take_wait_statuses(session, true);
         take_signals(session);
         uint64_t now_ns = sys_now_ns(), deadline_ns = now_ns + LONGEST_SLEEP_NS;
         if (sampler && sampler->poll && !is_over(session, has_children)) {
@@ -149,6 +149,7 @@ static void run_loop(struct session *session)
     }
 }
 
+/* The sampler may still be tracing it, as before `main`, and then has to pass the signals on. */
 static void end_command(struct session *session)
 {
     struct command *command = session->command;
@@ -157,7 +158,7 @@ static void end_command(struct session *session)
     command_signal(command, SIGCONT);
     for (;;) {
         uint32_t ticket = events_ticket();
-        take_wait_statuses(session);
+        take_wait_statuses(session, false);
         if (command->ended)
             return;
         if (sys_now_ns() >= kill_ns)
@@ -213,15 +214,15 @@ static int finish(struct session *session)
         sampler->end(session);
     if (sampler && !(command && command_failed_to_exec(command)))
         verdict = session_report(session, true);
-    if (sampler && sampler->clean_up)
-        sampler->clean_up();
-    session->sampler = NULL;
-
+    bool ended_by_itself = command && command->ended;
     if (command && !command->ended)
         end_command(session);
-    else if (command && WIFSIGNALED(command->status))
+    if (sampler && sampler->clean_up)
+        sampler->clean_up();
+
+    if (ended_by_itself && WIFSIGNALED(command->status))
         events_die_by(WTERMSIG(command->status));
-    else if (command && WEXITSTATUS(command->status))
+    if (ended_by_itself && WEXITSTATUS(command->status))
         return WEXITSTATUS(command->status);
     return session->output_failed ? STATUS_FAILED : verdict;
 }

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -177,6 +178,13 @@ class BeforeMain(support.TestCase):
         stacks = self.folded("-u", 200, "clang", "--version")
         self.assertGreater(stacks.share("ld-*") + stacks.share("_dl_*"), 20, stacks)
         self.assertLess(stacks.share("[before main]"), 15, stacks)
+
+    def test_a_limit_ends_the_command_by_sigterm(self):
+        for interval_us in 1000, 10000000:
+            prof = self.start([PROF, "-u", interval_us, "--duration", 0.1, "-o", os.devnull,
+                               support.compile_program("slow_start.c")], stdin=subprocess.PIPE)
+            self.assertEqual(prof.stdout.readline(), "ready\n")
+            self.assertEqual(prof.wait(timeout=1.8), 0)  # SIGKILL would come after two seconds
 
     def test_its_time_is_counted_once(self):
         cases.ALL["constructor"].install(self)
