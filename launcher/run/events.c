@@ -66,6 +66,11 @@ bool events_was_blocked(int signal)
     return sigismember(&inherited_mask, signal) == 1;
 }
 
+bool events_was_ignored(int signal)
+{
+    return inherited[signal].sa_handler == SIG_IGN;
+}
+
 void events_restore(int held_signal)
 {
     if (held_signal)

@@ -8,7 +8,9 @@ void events_start(int dump_signal);
 /* For a forked child: puts every disposition and the mask back as prof inherited them, but leaves
  * `held_signal` blocked unless that is 0. */
 void events_restore(int held_signal);
+/* How prof inherited a signal that it catches. */
 bool events_was_blocked(int signal);
+bool events_was_ignored(int signal);
 /* Has the handler of SIGCHLD call that function, until this is called with NULL. */
 void events_call_on_child(void (*function)(void));
 /* Waits on this word from now on, so that other processes can wake us too. */

@@ -52,6 +52,8 @@ static bool take_wait_statuses(struct session *session, bool mirrors_stops)
 
 bool session_signal_interrupts(const struct session *session, int signal)
 {
+    if (signal == SIGHUP && events_was_ignored(SIGHUP)) /* as under nohup */
+        return false;
     return signal != session->settings->dump_signal && signal != SIGTSTP && signal != SIGCONT &&
            signal != SIGWINCH;
 }

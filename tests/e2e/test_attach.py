@@ -25,6 +25,16 @@ class Both:
         self.assertGreater(self.stacks().weight("busy_thread;hot_loop"), 20)
         self.assert_runs_on(server)
 
+    def test_under_nohup_a_hang_up_does_not_end_it(self):
+        server = self.serve()
+        prof = self.attach(server, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        prof.send_signal(signal.SIGHUP)
+        self.ask(server, "fork")
+        self.assertIsNone(prof.poll())
+        prof.terminate()
+        self.finish(prof)
+        self.assertGreater(self.stacks().weight("in_child"), 100, self.stacks())
+
     def test_it_ends_with_the_process(self):
         server = self.serve("fork")
         prof = self.attach(server)
