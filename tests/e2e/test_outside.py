@@ -87,6 +87,10 @@ class Ptrace(Both, OutsideCase):
                 if clock == "-2":
                     self.assert_at_least(stacks, "main;wait_often;wait_for_events;epoll_*wait", 50)
 
+    def test_a_blocked_write_is_not_cut_short(self):
+        stacks = self.sampled("-2", "--delay", 0.1, self.program("-fno-omit-frame-pointer"), "write")
+        self.assert_at_least(stacks, "*write", 20)
+
     def test_no_signal_is_lost(self):
         self.assert_at_least(self.sampled("-u", 100, self.program(), "signals"), "take_signals", 10)
 

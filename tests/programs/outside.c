@@ -109,6 +109,26 @@ FRAME void wait_often(void)
     CHECK(!interruptions && wall_ms() - start_ms >= 300 && wall_ms() - start_ms < 550);
 }
 
+static int pipe_ends[2];
+
+FRAME void *drain_late(void *unused)
+{
+    static char bytes[1 << 16];
+    usleep(400000);
+    while (read(pipe_ends[0], bytes, sizeof bytes) > 0)
+        continue;
+    return unused;
+}
+
+/* A write that blocks on its last byte, and that a stop would make return a short count. */
+FRAME void write_long(void)
+{
+    static char bytes[(1 << 16) + 1];
+    CHECK(pipe(pipe_ends) == 0);
+    start(drain_late);
+    CHECK(write(pipe_ends[1], bytes, sizeof bytes) == sizeof bytes);
+}
+
 static void count_signal(int number)
 {
     (void)number;
@@ -212,7 +232,8 @@ int main(int argc, char **argv)
     } jobs[] = {{"serve", serve},          {"waits", wait_often},
                 {"signals", take_signals}, {"step", keep_step},
                 {"crowd", crowd},          {"execs", exec_among_threads},
-                {"deep", go_deep},         {"children", brief_children}};
+                {"deep", go_deep},         {"children", brief_children},
+                {"write", write_long}};
     arguments = argv;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* for hosts with Yama */
     for (size_t i = 0; argc > 1 && i < sizeof jobs / sizeof *jobs; i++)

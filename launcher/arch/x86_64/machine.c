@@ -3,7 +3,6 @@
 #include <asm/perf_regs.h>
 #include <errno.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
 
@@ -12,19 +11,7 @@
 enum { CODE_SEGMENT_32 = 0x23 };
 /* The kernel's own results for a call that is to start again. They reach only tracers. */
 enum { RESTART_FIRST = 512, RESTART_UNLESS_HANDLED = 514, RESTART_LAST = 516 };
-/* Call numbers of 32-bit programs. */
-enum {
-    I386_WRITE = 4,
-    I386_CLOSE = 6,
-    I386_SOCKETCALL = 102,
-    I386_WRITEV = 146,
-    I386_SENDFILE = 187,
-    I386_SENDFILE64 = 239,
-    I386_SPLICE = 313,
-    I386_SENDTO = 369,
-    I386_SENDMSG = 370,
-    I386_RECVFROM = 371,
-};
+enum { I386_CLOSE = 6 };
 
 static const struct unwind_abi abi_32 = {
     .word_size = 4, .stack_pointer = 4, .frame_pointer = 5, .code_address_mask = UINT32_MAX};
@@ -72,15 +59,37 @@ bool arch_read_thread(int tid, bool mend_wait, struct arch_thread *thread)
     return true;
 }
 
-static bool is_fragile_32(long number, const uint64_t arguments[6])
+/* The 64-bit call that behaves like this one of a 32-bit program; -1 for those that are never fragile. */
+static long own_call_for(long i386_number)
 {
-    return number == I386_WRITE || number == I386_WRITEV || number == I386_SOCKETCALL ||
-           number == I386_SENDTO || number == I386_SENDMSG || number == I386_SENDFILE ||
-           number == I386_SENDFILE64 || number == I386_SPLICE || number == MACHINE_IO_URING_ENTER ||
-           (number == I386_RECVFROM && arguments[3] & MSG_WAITALL);
+    static const struct {
+        short narrow, own;
+    } calls[] = {
+        {4, SYS_write},
+        {I386_CLOSE, SYS_close},
+        {102, SYS_sendmsg}, /* socketcall, which may be that */
+        {146, SYS_writev},
+        {187, SYS_sendfile},
+        {239, SYS_sendfile}, /* sendfile64 */
+        {247, SYS_io_getevents},
+        {313, SYS_splice},
+        {337, SYS_recvmmsg},
+        {345, SYS_sendmmsg},
+        {369, SYS_sendto},
+        {370, SYS_sendmsg},
+        {371, SYS_recvfrom},
+        {372, SYS_recvmsg},
+        {379, SYS_pwritev2},
+        {417, SYS_recvmmsg}, /* recvmmsg_time64 */
+        {MACHINE_IO_URING_ENTER, MACHINE_IO_URING_ENTER},
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (calls[i].narrow == i386_number)
+            return calls[i].own;
+    return -1;
 }
 
 bool arch_call_is_fragile(const struct unwind_abi *abi, long number, const uint64_t arguments[6])
 {
-    return abi == &abi_32 ? is_fragile_32(number, arguments) : machine_own_call_is_fragile(number, arguments);
+    return machine_own_call_is_fragile(abi == &abi_32 ? own_call_for(number) : number, arguments);
 }
