@@ -1,10 +1,12 @@
 #include "launcher/outside/binary.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,6 +44,19 @@ static uint32_t learn(struct module_files *files, uint64_t fingerprint)
     return *map_place(&known.by_fingerprint, &known.arena, fingerprint) = known.list.count;
 }
 
+bool binary_file_is(const char *path, bool (*question)(const struct elf_file *file))
+{
+    struct file_status status = {0};
+    struct elf_file file;
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    const void *bytes =
+        sys_fstat(fd, &status) ? NULL : sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd);
+    sys_close(fd);
+    bool answer = bytes && elf_file_parse(&file, bytes, (size_t)status.size) && question(&file);
+    sys_unmap(bytes, (size_t)status.size);
+    return answer;
+}
+
 bool binary_load_address(const struct elf_image *image, const struct mapping *mapping, uint64_t *address)
 {
     uint64_t mapped_end = mapping->offset + (mapping->end - mapping->start);
@@ -56,8 +71,7 @@ bool binary_load_address(const struct elf_image *image, const struct mapping *ma
     return false;
 }
 
-/* Only the inode is compared: on overlays and subvolumes, a mapping's device is not the one that stat gives.
- */
+/* Only the inode is compared: on overlays and subvolumes, stat gives another device than the mapping's. */
 static bool find_file(int pid, const struct mapping *mapping, char place[PATH_MAX],
                       struct file_status *status)
 {

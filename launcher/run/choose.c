@@ -1,8 +1,8 @@
 /* Which sampler serves a run. Each candidate is tried, since no sysctl tells all that a host forbids. */
-#include <elf.h>
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/outside/binary.h"
 #include "launcher/outside/remote.h"
 #include "launcher/perf/sampler.h"
 #include "launcher/ptrace/sampler.h"
@@ -65,18 +65,18 @@ static bool runs_python(const struct session *session)
     return session->command ? text_starts_with(session->window.name, "python") : python_runs_in(session->pid);
 }
 
-/* C code that Go calls runs on a second stack, and perf events copy only one. It shows by its unwind table.
- */
+/* Go's own code has no .eh_frame. */
+static bool is_go_with_c(const struct elf_file *file)
+{
+    struct elf_section frames;
+    return go_table_find(&(struct go_table){0}, file) && elf_file_section_named(file, ".eh_frame", &frames);
+}
+
+/* C code that Go calls runs on a second stack, and perf events copy only one. */
 static bool mixes_go_and_c(const struct session *session)
 {
-    char own_path[64], page[SMALLEST_PAGE];
-    const char *path = session->command ? session->command->path : remote_path(own_path, session->pid, "exe");
-    long size = sys_read_file(path, page, sizeof page);
-    struct elf_image image;
-    struct elf_segment table;
-    return size > 0 && elf_image_parse(&image, page, (size_t)size) &&
-           elf_image_find_segment(&image, PT_GNU_EH_FRAME, &table) &&
-           executable_classify(path) == EXECUTABLE_GO;
+    return binary_file_is(session->command ? session->command->path : REMOTE_PATH(session->pid, "exe"),
+                          is_go_with_c);
 }
 
 /* Gives the ptrace sampler's refusal, since that is the one which needs the least. */

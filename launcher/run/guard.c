@@ -1,16 +1,14 @@
 #include "launcher/run/guard.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "launcher/outside/binary.h"
 #include "launcher/outside/machine.h"
 #include "launcher/outside/remote.h"
 #include "launcher/ptrace/stop.h"
-#include "shared/symbols/elf_file.h"
 
 static int guarded_pid;
 
@@ -23,21 +21,11 @@ void guard_begin(const struct session *session)
 }
 
 /* A leak checker traces its own program at the end, and fails it if it cannot. */
-static bool checks_for_leaks(int pid)
+static bool checks_for_leaks(const struct elf_file *file)
 {
-    struct file_status status = {0};
-    struct elf_file file = {0};
-    int fd = sys_open(REMOTE_PATH(pid, "exe"), O_RDONLY, 0);
-    const void *bytes =
-        sys_fstat(fd, &status) ? NULL : sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd);
-    sys_close(fd);
-    if (bytes)
-        elf_file_parse(&file, bytes, (size_t)status.size);
-    struct elf_strings names = elf_file_symbols(&file, SHT_DYNSYM).names;
-    bool found = names.size && (memmem(names.bytes, names.size, "__asan_init", strlen("__asan_init")) ||
-                                memmem(names.bytes, names.size, "lsan.so", strlen("lsan.so")));
-    sys_unmap(bytes, (size_t)status.size);
-    return found;
+    struct elf_strings names = elf_file_symbols(file, SHT_DYNSYM).names;
+    return names.size && (memmem(names.bytes, names.size, "__asan_init", strlen("__asan_init")) ||
+                          memmem(names.bytes, names.size, "lsan.so", strlen("lsan.so")));
 }
 
 static bool has_handler(int pid, int signal)
@@ -65,7 +53,7 @@ bool guard_on_wait(struct session *session, int pid, int status)
         ptrace(PTRACE_LISTEN, pid, NULL, NULL); /* it stays stopped, and SIGCONT reaches it */
         return false;
     }
-    if (event == PTRACE_EVENT_EXEC && checks_for_leaks(pid)) {
+    if (event == PTRACE_EVENT_EXEC && binary_file_is(REMOTE_PATH(pid, "exe"), checks_for_leaks)) {
         stop_leave_traced(guarded_pid = 0);
         ptrace(PTRACE_DETACH, pid, NULL, NULL);
         return true;

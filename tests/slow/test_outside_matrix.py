@@ -43,8 +43,10 @@ class Ptrace(Both, OutsideCase):
         self.assertEqual((redis.poll(), benchmark.poll()), (None, None))
 
     def test_auto_follows_go_into_c(self):
-        stacks = self.folded("-u", 1000, self.build_go("outside_cgo.go"))
-        self.assert_at_least(stacks, "runtime.goexit;main.main;main.callC;runtime.asmcgocall;work_in_c", 85)
+        for flags in [], ["-ldflags=-extldflags=-static"]:
+            done = self.prof("-u", 1000, "-o", "--", "-o", "out.folded", self.build_go("outside_cgo.go", *flags))
+            self.assertIn("ptrace sampler", done.stderr)
+            self.assert_at_least(self.stacks(), "runtime.goexit;main.main;main.callC;runtime.asmcgocall;work_in_c", 85)
 
     def test_a_command_that_ignores_sigterm_is_killed_at_the_limit(self):
         stacks = self.sampled("--duration", 0.2, "sh", "-c", "trap '' TERM; while :; do :; done")
