@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/launch/file_limit.h"
 #include "launcher/launch/witness.h"
 #include "shared/base/say.h"
 #include "shared/base/sys.h"
@@ -52,6 +53,7 @@ static _Noreturn void become_command(const struct command *command, char **envir
     if (command->terminal_stand_in)
         leave_terminal(command->terminal_stand_in);
     events_restore(command->held_signal);
+    file_limit_restore();
     execvpe(command->path, command->words, environment); /* this one also runs a script that lacks its #! */
     *command->exec_error = errno;
     say("cannot run %s: %s", command->words[0], strerror(*command->exec_error));
@@ -102,10 +104,6 @@ void command_release(struct command *command, bool keep_streams)
     sys_write_all(command->gate, "", 1);
     close(command->gate);
     witness_start(command->words);
-    /* One descriptor is kept for each live process of the run. The command has its own limit by now. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     int null = keep_streams ? -1 : open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null >= 0)
         sys_list_folder("/proc/self/fd", drop_if_inherited, &null);

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "shared/base/sys.h"
 
@@ -26,7 +25,4 @@ void prompt_wake_ups(void)
         scheduling.runtime_ns = SHORTEST_SLICE_NS;
         SYS(sched_setattr, 0, &scheduling, 0);
     }
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }

@@ -2,5 +2,5 @@
 #pragma once
 
 /* Asks for exact timers and short turns on the CPU, which needs no privilege and takes no larger share of it.
- * Call it after the command is forked, which would inherit both. It also raises the limit on open files. */
+ * Call it after the command is forked, which would inherit both. */
 void prompt_wake_ups(void);

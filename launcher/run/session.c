@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "launcher/fail.h"
+#include "launcher/launch/file_limit.h"
 #include "launcher/outside/attach.h"
 #include "launcher/outside/remote.h"
 #include "launcher/run/events.h"
@@ -243,6 +244,7 @@ int session_run(struct outputs *outputs, struct names *names, char **words)
         session.window.name = text_base_name(words[0]);
     }
     events_start(session.settings->dump_signal);
+    file_limit_raise();
     begin(&session);
     run_loop(&session);
     return finish(&session);

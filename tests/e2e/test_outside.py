@@ -166,6 +166,11 @@ class Choice(OutsideCase):
         self.assertEqual(self.sampler_for("-2", static), "ptrace")
         self.assertEqual(self.sampler_for(self.program()), "signal")
 
+    def test_the_command_keeps_its_limit_on_open_files(self):
+        for sampler in "signal", "ptrace", *([] if perf_refusal() else ["perf"]):
+            script = f"ulimit -Sn 200; exec {PROF} --sampler {sampler} sh -c 'ulimit -Sn'"
+            self.assertEqual(self.run_command(["sh", "-c", script]).stdout, "200\n")
+
     def test_a_locked_down_host_is_named(self):
         locked, static = support.compile_program("locked_down.c"), self.program("-static", "-DSTATIC")
         for sampler in "perf", "ptrace":

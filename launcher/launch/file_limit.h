@@ -1,0 +1,8 @@
+/* Samplers keep a descriptor for each process, thread or CPU, which can be more than the soft limit allows.
+ */
+#pragma once
+
+/* Raises it to the hard limit. */
+void file_limit_raise(void);
+/* For a forked child: puts back the limit that prof inherited. */
+void file_limit_restore(void);
