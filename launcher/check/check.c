@@ -5,20 +5,18 @@
 #include <gnu/libc-version.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "launcher/check/probes.h"
 #include "launcher/dwarf/libraries.h"
 #include "launcher/fail.h"
+#include "launcher/outside/host.h"
 #include "launcher/signal/library_file.h"
 #include "launcher/signal/run_folder.h"
-#include "shared/base/sys.h"
-
-enum { NO_SETTING = -100 };
 
 struct host {
     bool has_proc, filtered;
@@ -27,7 +25,7 @@ struct host {
     string_list remedies;
 };
 
-static __attribute__((format(printf, 2, 3))) void tell(const char *subject, const char *format, ...)
+static PRINTF_LIKE(2) void tell(const char *subject, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -40,12 +38,6 @@ static __attribute__((format(printf, 2, 3))) void tell(const char *subject, cons
 static void advise(struct host *host, const char *remedy)
 {
     *VECTOR_PUSH(&host->arena, &host->remedies) = remedy;
-}
-
-static long read_setting(const char *path)
-{
-    char text[16];
-    return sys_read_file(path, text, sizeof text) > 0 ? strtol(text, NULL, 10) : NO_SETTING;
 }
 
 static void check_system(struct host *host)
@@ -63,7 +55,7 @@ static void check_system(struct host *host)
 static void check_ptrace(struct host *host)
 {
     int error = probe_try(PROBE_TRACE_CHILD);
-    long scope = read_setting("/proc/sys/kernel/yama/ptrace_scope");
+    long scope = host_setting("yama/ptrace_scope");
     host->traces = !error;
     host->attaches = !probe_try(PROBE_TRACE_OTHER);
     host->reads = !probe_try(PROBE_READ_CHILD);
@@ -88,7 +80,7 @@ static void check_ptrace(struct host *host)
 static void check_perf(struct host *host)
 {
     int kernel_error = probe_try(PROBE_PERF_KERNEL), error = kernel_error ? probe_try(PROBE_PERF_USER) : 0;
-    long paranoid = read_setting("/proc/sys/kernel/perf_event_paranoid");
+    long paranoid = host_setting("perf_event_paranoid");
     host->has_perf = !error;
     if (!kernel_error) {
         tell("perf events", "allowed");

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/outside/host.h"
 #include "launcher/outside/remote.h"
 #include "shared/base/say.h"
 #include "shared/base/text.h"
@@ -100,7 +101,7 @@ void attach_find(struct session *session)
         fail("cannot attach to %d: it has ended, and only waits for its parent to notice", pid);
     if (pid == getpid())
         fail("cannot attach to %d: that is this prof itself", pid);
-    if (status.state != 'Z' && remote_status_number(pid, "\nVmSize:") < 0)
+    if (status.state != 'Z' && !remote_has_memory(pid))
         fail("cannot attach to %d: it is a kernel thread, and prof shows only user code", pid);
     session->pid = pid;
     session->window.name = arena_copy_string(&session->arena, status.name);
@@ -109,7 +110,7 @@ void attach_find(struct session *session)
 
 static void note_live_thread(void *context, int tid)
 {
-    if (!*(int *)context && remote_status_number(tid, "\nVmSize:") >= 0)
+    if (!*(int *)context && remote_has_memory(tid))
         *(int *)context = tid;
 }
 
@@ -140,16 +141,15 @@ const char *attach_why_not_read(struct arena *arena, int pid)
 
 static const char *blame_security_module(struct arena *arena)
 {
-    char scope[8] = "";
-    sys_read_file("/proc/sys/kernel/yama/ptrace_scope", scope, sizeof scope);
-    if (scope[0] == '3')
+    long scope = host_setting("yama/ptrace_scope");
+    if (scope == 3)
         return "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3); start the program "
                "as `prof cmd`";
-    if (scope[0] == '1' || scope[0] == '2')
+    if (scope > 0)
         return arena_format(arena,
-                            "Yama forbids it (kernel.yama.ptrace_scope is %c); run prof as root, set that "
+                            "Yama forbids it (kernel.yama.ptrace_scope is %ld); run prof as root, set that "
                             "sysctl to 0, or start the program as `prof cmd`",
-                            scope[0]);
+                            scope);
     return "a security module such as SELinux or AppArmor forbids ptrace; start the program as `prof cmd`";
 }
 

@@ -99,6 +99,11 @@ uint64_t remote_cpu_ns(int pid)
     return clock_getcpuclockid(pid, &clock) == 0 ? sys_clock_ns(clock) : 0;
 }
 
+bool remote_has_memory(int tid)
+{
+    return remote_status_number(tid, "\nVmSize:") >= 0;
+}
+
 bool remote_is_alive(int pid)
 {
     struct proc_status status;

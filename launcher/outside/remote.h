@@ -5,6 +5,9 @@
 #include "shared/base/arena.h"
 #include "shared/base/sys.h"
 
+/* By how much /proc can understate the sum of user and system time: it rounds each down. */
+#define REMOTE_ROUNDING_NS (20 * NS_PER_MS)
+
 /* Returns how many bytes could be read, from the start on. */
 size_t remote_read(int pid, uint64_t address, void *bytes, size_t size);
 
@@ -21,6 +24,8 @@ void remote_list_threads(int pid, void (*visit)(void *context, int tid), void *c
 bool remote_list_children(int pid, int tid, void (*visit)(void *context, int child), void *context);
 /* The CPU time of all its threads, ended ones included; 0 once it has been reaped. */
 uint64_t remote_cpu_ns(int pid);
+/* False for a kernel thread, and for one that has ended or is about to. */
+bool remote_has_memory(int tid);
 /* Whether any of its threads is left. */
 bool remote_is_alive(int pid);
 

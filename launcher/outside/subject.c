@@ -175,6 +175,17 @@ void subject_charge(struct subject *subject, uint32_t tally, uint64_t weight_ns,
     subject->session->samples_taken++;
 }
 
+void subject_count_failure(struct subject *subject)
+{
+    subject_charge(subject, 0, 0, 0);
+}
+
+void subject_top_up(struct subject *subject, uint32_t tally, uint64_t weight_ns, uint64_t now_ns)
+{
+    if (weight_ns && !session_has_enough(subject->session))
+        recording_charge(&subject->recording, tally, weight_ns, 0, now_ns);
+}
+
 void subject_charge_marker(struct subject *subject, struct subject_thread *thread, const char *marker,
                            uint64_t weight_ns)
 {

@@ -1,6 +1,5 @@
 /* A process image that is sampled from outside: its recording, its code, and the one way by which the perf
- * and ptrace samplers turn registers and a stack into a tally. An exec ends one subject and starts another.
- */
+ * and ptrace samplers turn registers and a stack into a tally. An exec starts a new subject. */
 #pragma once
 
 #include "launcher/outside/space.h"
@@ -53,8 +52,20 @@ uint32_t subject_tally(struct subject *subject, struct subject_thread *thread,
                        const struct unwind_result *stack, uint32_t flags);
 uint32_t subject_marker_tally(struct subject *subject, struct subject_thread *thread, const char *marker);
 
-/* Counts one sample, unless --samples has been reached. With no tally it counts as one that failed. */
+/* None of these counts anything once --samples has been reached. */
+
+/* A sample that could not be read. */
+void subject_count_failure(struct subject *subject);
+/* One sample. With no tally it is a failure. */
 void subject_charge(struct subject *subject, uint32_t tally, uint64_t weight_ns, uint64_t now_ns);
+/* More weight, but no further sample, for a stack that stands for time which no sample saw. */
+void subject_top_up(struct subject *subject, uint32_t tally, uint64_t weight_ns, uint64_t now_ns);
 /* Time that no sample saw, under a name such as PROFILE_UNSAMPLED. */
 void subject_charge_marker(struct subject *subject, struct subject_thread *thread, const char *marker,
                            uint64_t weight_ns);
+
+/* By how much one count of time exceeds another; 0 if it does not. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}

@@ -102,12 +102,9 @@ static void take_sample(struct records *records, struct cursor *body)
         return;
     struct subject *subject = thread->process->subject;
     records->accounted_ns += records->period_ns;
-    if (!thread->recorded.wanted) {
-        subject_charge_marker(subject, &thread->recorded, PROFILE_UNSAMPLED, records->period_ns);
-        return;
-    }
-    if (sample.has_registers && !sample.abi) {
-        subject_charge(subject, 0, 0, 0);
+    if (!thread->recorded.wanted || (sample.has_registers && !sample.abi)) {
+        if (thread->recorded.wanted)
+            subject_count_failure(subject);
         subject_charge_marker(subject, &thread->recorded, PROFILE_UNSAMPLED, records->period_ns);
         return;
     }
@@ -183,10 +180,10 @@ static void take_end(struct records *records, struct cursor *body)
     uint64_t end_ns = cursor_u64(body);
     if (!thread)
         return;
-    if (thread->tally && !records->user_only && !session_has_enough(records->tasks.session)) {
+    if (thread->tally && !records->user_only) {
         uint64_t since_ns = end_ns - thread->sampled_ns;
         uint64_t weight_ns = since_ns < records->period_ns ? since_ns : records->period_ns / 2;
-        recording_charge(&thread->process->subject->recording, thread->tally, weight_ns, 0, end_ns);
+        subject_top_up(thread->process->subject, thread->tally, weight_ns, end_ns);
         records->accounted_ns += weight_ns;
     }
     tasks_remove_thread(&records->tasks, thread);

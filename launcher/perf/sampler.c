@@ -1,18 +1,16 @@
 #include "launcher/perf/sampler.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "launcher/outside/attach.h"
-#include "launcher/outside/prompt.h"
+#include "launcher/outside/host.h"
 #include "launcher/outside/remote.h"
 #include "launcher/perf/records.h"
 
 #define SHORTEST_PERIOD_NS (50 * NS_PER_US) /* much below it, the timer's interrupts are all that runs */
-#define PROC_STEP_NS (20 * NS_PER_MS)       /* /proc rounds user and system time down */
-#define SYSTEM_TIME_PERIOD_NS \
-    (20 * NS_PER_MS) /* at best: what a thread uses after the last look goes to nobody */
+/* Between looks at the threads' system time, at best. What one uses after the last look goes to nobody. */
+#define SYSTEM_TIME_PERIOD_NS (20 * NS_PER_MS)
 enum {
     /* The period is shorter than the interval by this part of it, so that samples drift through work that
      * repeats in step with the interval. */
@@ -68,8 +66,7 @@ static void add_running_process(void *context, int pid)
         remote_list_threads(pid, add_running_thread, process);
 }
 
-/* A thread that starts meanwhile has inherited its events if its birth is in a ring, and else needs its own.
- */
+/* A thread that starts meanwhile has inherited events if its birth is in a ring, and else needs its own. */
 static void attach(int pid)
 {
     state.found_more = true;
@@ -85,9 +82,7 @@ static void attach(int pid)
 
 static const char *explain(struct arena *arena, int error)
 {
-    char text[16] = "";
-    sys_read_file("/proc/sys/kernel/perf_event_paranoid", text, sizeof text);
-    long paranoid = strtol(text, NULL, 10);
+    long paranoid = host_setting("perf_event_paranoid");
     const char *cause = arena_format(arena, "perf events are refused (%s)", sys_error_text(error));
     if (error == -ENOMEM)
         cause = "too little memory may be locked for perf events; raise ulimit -l";
@@ -95,7 +90,7 @@ static const char *explain(struct arena *arena, int error)
         cause = "perf events need a descriptor for each thread and CPU; raise ulimit -n";
     else if (error == -ESRCH)
         return "it has ended";
-    else if (!text[0])
+    else if (paranoid == HOST_NO_SETTING)
         cause = "this kernel has no perf events";
     else if (error == -EACCES && paranoid > 2)
         cause = arena_format(
@@ -108,15 +103,13 @@ static const char *explain(struct arena *arena, int error)
 static const char *begin(struct session *session)
 {
     const struct settings *settings = session->settings;
-    uint64_t interval_ns = (uint64_t)settings->interval_us * NS_PER_US;
+    uint64_t interval_ns = session_interval_ns(session);
     uint64_t period_ns = MAX_OF(interval_ns, SHORTEST_PERIOD_NS);
     const char *refusal = session->command ? NULL : attach_why_not_read(&session->arena, session->pid);
     if (settings->clock == CLOCK_KIND_WALL)
         return "perf events see no waits, so they cannot sample real time; use --sampler ptrace";
     if (refusal)
         return refusal;
-    if (!session->command)
-        prompt_wake_ups();
     rings = (struct rings){.period_ns = period_ns - period_ns / DRIFT,
                            .user_only = settings->clock == CLOCK_KIND_USER,
                            .from_exec = session->command != NULL};
@@ -130,7 +123,7 @@ static const char *begin(struct session *session)
         tasks_add_process(&records.tasks, session->pid, getpid(), session->window.name);
     records.user_only = rings.user_only;
     if (!state.error) {
-        prompt_wake_ups(); /* only now for a command, which after a refusal is forked again */
+        host_wake_promptly(); /* only now: after a refusal the command is forked again */
         return NULL;
     }
     tasks_free(&records.tasks);
@@ -186,11 +179,6 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
     return now_ns + rings_patience_ns(&rings);
 }
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
 /* What the kernel has charged beyond the samples: the last part of a period in each thread, which is all of a
  * short one. It cannot be told whose that is. */
 static void charge_the_rest(struct session *session, uint64_t slack_ns)
@@ -223,14 +211,14 @@ static void flush(struct session *session)
         return;
     read_rings(session);
     if (state.started)
-        charge_the_rest(session, PROC_STEP_NS + rings.list.count * 2 * rings.period_ns);
+        charge_the_rest(session, REMOTE_ROUNDING_NS + rings.list.count * 2 * rings.period_ns);
 }
 
 static void end(struct session *session)
 {
     read_rings(session);
     if (state.started)
-        charge_the_rest(session, session->command && session->command->ended ? 0 : PROC_STEP_NS);
+        charge_the_rest(session, session->command && session->command->ended ? 0 : REMOTE_ROUNDING_NS);
     rings_close(&rings);
 }
 

@@ -1,12 +1,5 @@
 #include "launcher/ptrace/ledger.h"
 
-#define CHILDREN_STEP_NS (20 * NS_PER_MS) /* /proc rounds their user and their system time down */
-
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
 static uint64_t sum_of(struct proc_times times)
 {
     return times.user_ns + times.system_ns;
@@ -73,8 +66,8 @@ static uint64_t unseen_ns(const struct tree *tree, struct process *process)
 static uint64_t top_up(const struct tree *tree, struct subject *subject, uint32_t tally, uint64_t weight_ns)
 {
     weight_ns = tally ? MIN_OF(weight_ns, 2 * tree->round_ns) : 0;
-    if (weight_ns && tally != TALLY_NOT_WANTED && !session_has_enough(tree->session))
-        recording_charge(&subject->recording, tally, weight_ns, 0, sys_now_ns());
+    if (tally != TALLY_NOT_WANTED)
+        subject_top_up(subject, tally, weight_ns, sys_now_ns());
     return weight_ns;
 }
 
@@ -155,7 +148,7 @@ void ledger_settle(struct tree *tree, bool last, const char *marker)
 {
     if (!counts_cpu_time(tree))
         return;
-    uint64_t slack_ns = last ? 0 : 4 * tree->round_ns + CHILDREN_STEP_NS;
+    uint64_t slack_ns = last ? 0 : 4 * tree->round_ns + REMOTE_ROUNDING_NS;
     for (struct process *process = tree->processes; process; process = process->next) {
         for (struct thread *thread = process->threads; thread; thread = thread->next)
             if (!thread->ended && (!last || thread_read_figures(thread, &thread->seen)) &&

@@ -50,7 +50,7 @@ enum look sample_look(struct thread *thread, uint64_t now_ns)
 
 void sample_charge_until(const struct tree *tree, struct thread *thread, uint64_t round)
 {
-    uint64_t weight_ns = (round - MIN_OF(thread->charged_round, round)) * tree->interval_ns;
+    uint64_t weight_ns = excess(round, thread->charged_round) * tree->interval_ns;
     thread->charged_round = MAX_OF(thread->charged_round, round);
     if (weight_ns && thread->recorded.wanted)
         subject_charge(thread->process->subject, thread->tally, weight_ns, sys_now_ns());
@@ -76,9 +76,8 @@ static bool was_pushed_aside(const struct thread *thread, const struct capture *
 }
 
 /* A thread also counts as running while it waits for a CPU. But it is then where it was woken or preempted,
- * which is mostly in system calls, and no fair sample of where its CPU time goes. On a crowded machine there
- * may be no better one; those in system calls are then held to the system time that the kernel has counted.
- */
+ * mostly in a system call, which is no fair sample of where its CPU time goes. On a crowded machine there
+ * may be no better one; those in system calls are then held to the system time that the kernel counted. */
 static bool is_fair(const struct tree *tree, const struct thread *thread, const struct capture *capture)
 {
     uint64_t owed = thread->planned_ns / tree->interval_ns;
@@ -94,7 +93,7 @@ static void charge_cpu_time(const struct tree *tree, struct thread *thread, cons
 {
     struct subject *subject = thread->process->subject;
     /* A thread's first sample may come after far less than an interval. */
-    uint64_t used_ns = thread->seen.cpu_ns - MIN_OF(thread->charged_ns, thread->seen.cpu_ns);
+    uint64_t used_ns = excess(thread->seen.cpu_ns, thread->charged_ns);
     uint64_t weight_ns = thread->tally ? thread->planned_ns : MIN_OF(thread->planned_ns, used_ns);
     if (tree->clock == CLOCK_KIND_USER && capture->call != ARCH_NO_CALL) {
         thread->tally = TALLY_NOT_WANTED;
@@ -110,8 +109,8 @@ static void charge_cpu_time(const struct tree *tree, struct thread *thread, cons
 static void count_failure(const struct tree *tree, struct thread *thread)
 {
     thread->charged_round = tree->round;
-    if (remote_status_number(thread->entry.id, "\nVmSize:") >= 0)
-        subject_charge(thread->process->subject, 0, 0, 0);
+    if (remote_has_memory(thread->entry.id))
+        subject_count_failure(thread->process->subject);
 }
 
 void sample_on_stop(struct tree *tree, struct thread *thread, int status)
@@ -158,8 +157,7 @@ void sample_cpu_time(struct tree *tree, struct thread *thread, uint64_t interval
 {
     int64_t credit_ns = thread->credit_ns;
     bool runs = thread->runnable && thread->seen.turns != thread->turns_at_stop;
-    uint64_t since_tick_ns =
-        runs ? MIN_OF(now_ns - MIN_OF(thread->cpu_changed_ns, now_ns), USUAL_TICK_NS) : 0;
+    uint64_t since_tick_ns = runs ? MIN_OF(excess(now_ns, thread->cpu_changed_ns), USUAL_TICK_NS) : 0;
     thread->credit_ns = (int64_t)(thread->seen.cpu_ns + since_tick_ns - thread->charged_ns);
     if (!runs || credit_ns < 0 || !thread->recorded.wanted)
         return;

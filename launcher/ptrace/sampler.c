@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "launcher/outside/attach.h"
-#include "launcher/outside/prompt.h"
+#include "launcher/outside/host.h"
 #include "launcher/ptrace/ledger.h"
 #include "launcher/ptrace/round.h"
 #include "launcher/ptrace/sample.h"
@@ -30,15 +30,10 @@ static uint64_t moment_of(uint64_t round, uint64_t interval_ns)
     return state.origin_ns + round * interval_ns + hash_pair(state.origin_ns, round) % interval_ns;
 }
 
-static uint64_t interval_of(const struct session *session)
-{
-    return (uint64_t)session->settings->interval_us * NS_PER_US;
-}
-
 static void start(struct session *session, bool from_birth)
 {
     state.started = true;
-    prompt_wake_ups();
+    host_wake_promptly();
     tree_init(&tree, session);
     tree.follows_children &= !state.is_prelude;
     tree.from_birth = from_birth;
@@ -49,8 +44,8 @@ static void start(struct session *session, bool from_birth)
 static void plan(struct session *session)
 {
     state.origin_ns = session->delayed ? session->start_ns : sys_now_ns();
-    state.due_ns =
-        session->delayed || session->settings->dump ? state.origin_ns : moment_of(0, interval_of(session));
+    state.due_ns = session->delayed || session->settings->dump ? state.origin_ns
+                                                               : moment_of(0, session_interval_ns(session));
 }
 
 static const char *begin(struct session *session)
@@ -110,7 +105,7 @@ static bool is_before_exec(const struct session *session)
 
 static void take_round(struct session *session, uint64_t now_ns)
 {
-    uint64_t interval_ns = interval_of(session);
+    uint64_t interval_ns = session_interval_ns(session);
     bool late = now_ns > moment_of(tree.round, interval_ns) + interval_ns;
     /* A round that slips into the next interval does not take that one's place. */
     uint64_t intervals =
@@ -131,11 +126,11 @@ static uint64_t poll(struct session *session, uint64_t now_ns)
     if (now_ns < state.due_ns)
         return state.due_ns;
     if (is_before_exec(session))
-        return state.due_ns = now_ns + interval_of(session) / 2;
+        return state.due_ns = now_ns + session_interval_ns(session) / 2;
     if (!state.started) {
         start(session, !session->settings->delay_ns);
         if (session->delayed)
-            return state.due_ns = moment_of(0, interval_of(session));
+            return state.due_ns = moment_of(0, session_interval_ns(session));
     }
     take_round(session, now_ns);
     session->limit_reached |= session->settings->dump;
@@ -194,7 +189,8 @@ void ptrace_prelude_begin(struct session *session)
     state.is_over = session->delayed;
     stop_leave_traced(session->pid);
     plan(session);
-    state.due_ns = MAX_OF(state.due_ns, state.origin_ns + MIN_OF(interval_of(session), PRELUDE_QUIET_NS));
+    state.due_ns =
+        MAX_OF(state.due_ns, state.origin_ns + MIN_OF(session_interval_ns(session), PRELUDE_QUIET_NS));
 }
 
 uint64_t ptrace_prelude_poll(struct session *session, uint64_t now_ns)

@@ -18,7 +18,7 @@ void tree_init(struct tree *tree, struct session *session)
 {
     tree->session = session;
     tree->clock = (enum clock_kind)session->settings->clock;
-    tree->round_ns = tree->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
+    tree->round_ns = tree->interval_ns = session_interval_ns(session);
     tree->last_process = &tree->processes;
     tree->follows_children = !session->settings->no_children;
     tree->last_pid_fd = sys_open("/proc/sys/kernel/ns_last_pid", O_RDONLY, 0);

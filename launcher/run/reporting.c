@@ -19,7 +19,7 @@ struct recording_plan session_recording_plan(const struct session *session, enum
         .clock = (enum clock_kind)settings->clock,
         .sampler = sampler,
         .frame_pointers_only = settings->unwind == UNWIND_FP,
-        .interval_ns = (uint64_t)settings->interval_us * NS_PER_US,
+        .interval_ns = session_interval_ns(session),
     };
 }
 
@@ -83,7 +83,7 @@ void session_describe_sampling(const struct session *session, struct profile_fac
     facts->clock = (enum clock_kind)session->settings->clock;
     facts->sampler = session->sampler->kind;
     facts->frame_pointers_only = session->settings->unwind == UNWIND_FP;
-    facts->interval_ns = (uint64_t)session->settings->interval_us * NS_PER_US;
+    facts->interval_ns = session_interval_ns(session);
 }
 
 /* Returns the time up to which it collected. */

@@ -59,6 +59,11 @@ bool session_signal_interrupts(const struct session *session, int signal)
            signal != SIGWINCH;
 }
 
+uint64_t session_interval_ns(const struct session *session)
+{
+    return (uint64_t)session->settings->interval_us * NS_PER_US;
+}
+
 bool session_has_enough(const struct session *session)
 {
     int limit = session->settings->samples;

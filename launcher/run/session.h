@@ -33,6 +33,7 @@ struct session {
 /* `words` is empty when attaching. Returns the exit status, unless it ends prof by the command's signal. */
 int session_run(struct outputs *outputs, struct names *names, char **words);
 
+uint64_t session_interval_ns(const struct session *session);
 /* Whether --samples has been reached, so that no more may be taken. */
 bool session_has_enough(const struct session *session);
 /* Whether that signal ends a run that has no command to pass it to. */

@@ -1,8 +1,10 @@
-#include "launcher/outside/prompt.h"
+#include "launcher/outside/host.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "shared/base/format.h"
 #include "shared/base/sys.h"
 
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
@@ -16,7 +18,14 @@ struct scheduling {
     uint64_t runtime_ns, deadline_ns, period_ns;
 };
 
-void prompt_wake_ups(void)
+long host_setting(const char *name)
+{
+    char path[64], text[16];
+    format_string(path, sizeof path, "/proc/sys/kernel/%s", name);
+    return sys_read_file(path, text, sizeof text) > 0 ? strtol(text, NULL, 10) : HOST_NO_SETTING;
+}
+
+void host_wake_promptly(void)
 {
     prctl(PR_SET_TIMERSLACK, 1L);
     /* From Linux 6.12 on, a thread with a shorter slice may preempt one with a longer. */
