@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,7 +70,7 @@ static bool is_plain_text(const char *path)
 static const char *take_groups_file(char **argv)
 {
     const char *word = argv[optind];
-    char path[4096];
+    char path[PATH_MAX];
     if (!word || word[0] == '-')
         return SETTINGS_BUILTIN_GROUPS;
     if (executable_find(word, getenv("PATH"), path, sizeof path) == 0 && !is_plain_text(word))

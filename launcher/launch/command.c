@@ -32,10 +32,8 @@ void command_find(struct command *command, char **words, bool alone)
     command->kind = executable_classify(command->path);
     if (command->kind == EXECUTABLE_BAD_INTERPRETER)
         fail_with(STATUS_NOT_FOUND, "cannot run %s: the interpreter on its #! line was not found", words[0]);
-    command->exec_error =
-        sys_map(sizeof *command->exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
-    if (!command->exec_error)
-        fail("out of memory");
+    command->exec_error = fail_unless_memory(
+        sys_map(sizeof *command->exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1));
 }
 
 static void leave_terminal(int stand_in)
@@ -121,11 +119,12 @@ static uint64_t to_ns(struct timeval time, uint64_t less_ns)
     return ns - MIN_OF(ns, less_ns);
 }
 
-/* Whether a process that has ended is an orphan that came to us, rather than a tracee or one of its threads.
- */
-static bool is_adopted(int pid, const struct proc_status *status)
+/* Whether a process that has ended is an orphan that came to us, rather than a tracee or a thread of one. */
+static bool is_adopted(int pid)
 {
-    return status->parent_pid == getpid() && SYS(tgkill, pid, pid, 0) == 0;
+    struct proc_status status;
+    return proc_read_status(pid, 0, &status) && status.parent_pid == getpid() &&
+           SYS(tgkill, pid, pid, 0) == 0;
 }
 
 int command_wait(struct command *command, int *status)
@@ -138,10 +137,10 @@ int command_wait(struct command *command, int *status)
         return 0;
     bool ends = command && next.si_code != CLD_TRAPPED && next.si_code != CLD_STOPPED;
     bool is_command = ends && next.si_pid == command->pid && !command->ended;
+    bool counts = ends && !is_command && !command->alone && is_adopted(next.si_pid);
     struct proc_status last = {0};
-    bool counts = ends && (is_command || !command->alone);
-    if (counts && (command->alone || !is_command))
-        counts = (proc_read_status(next.si_pid, 0, &last) && is_adopted(next.si_pid, &last)) || is_command;
+    if (is_command && command->alone) /* for its children's time, which wait4 includes */
+        proc_read_status(next.si_pid, 0, &last);
 
     struct rusage usage;
     int pid = wait4(next.si_pid, status, WNOHANG | WUNTRACED | __WALL, &usage);

@@ -1,5 +1,4 @@
-/* Samplers keep a descriptor for each process, thread or CPU, which can be more than the soft limit allows.
- */
+/* Samplers keep a descriptor for each process, thread or CPU, which can exceed the soft limit. */
 #pragma once
 
 /* Raises it to the hard limit. */

@@ -12,14 +12,17 @@
 #include "shared/base/atomic.h"
 #include "shared/base/sys.h"
 
+static const struct timespec longest_wait = {0, 500000000};
 /* A service manager signals the members of a group one by one. */
-static const struct timespec time_for_the_rest = {0, 2000000}, longest_wait = {0, 500000000};
+static const struct timespec time_for_the_rest = {0, 2000000};
 
-static pid_t witness;
-static struct testimony {
+struct testimony {
     uint32_t answers; /* a futex */
     uint8_t seen[NSIG];
-} * testimony;
+};
+
+static pid_t witness;
+static struct testimony *testimony; /* shared with it */
 
 static _Noreturn void bear_witness(pid_t parent, char **words, const sigset_t *all)
 {
@@ -57,7 +60,7 @@ void witness_start(char **words)
 
 int witness_pid(void)
 {
-    return MAX_OF(witness, 0);
+    return witness;
 }
 
 static bool ask(int signal)
@@ -71,8 +74,10 @@ static bool ask(int signal)
 
 bool witness_has_seen(int signal)
 {
-    if (!witness || ask(signal))
-        return witness != 0;
+    if (!witness)
+        return false;
+    if (ask(signal))
+        return true;
     nanosleep(&time_for_the_rest, NULL);
     return ask(signal);
 }

@@ -27,7 +27,7 @@ struct space {
     /* Nobody tells it of new mappings: it reads /proc/PID/maps when it meets an unknown address, and makes
      * sure that a module is still there before it uses it. */
     bool keeps_watch;
-    uint64_t walk; /* add one before each */
+    uint64_t walk; /* numbers the walks, so that each makes such a check only once */
 
     struct recording *recording;
     struct module_files *files;

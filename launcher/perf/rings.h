@@ -14,7 +14,8 @@ struct record_id {
 struct ring {
     int cpu, fd;
     struct perf_event_mmap_page *page;
-    uint64_t head, tail, next_ns; /* the last is that of the record at `tail` */
+    uint64_t head, tail;
+    uint64_t next_ns; /* the time of the record at `tail` */
 };
 
 /* Set the first three fields and zero the rest. */

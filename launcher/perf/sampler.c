@@ -45,7 +45,8 @@ static void add_running_thread(void *context, int tid)
             state.error = error == -ESRCH ? 0 : error;
             return;
         }
-        if (!process->threads) /* after its first event, so that no mapping falls between the two */
+        /* After its first event, so that no mapping falls between the two. */
+        if (LIST_EMPTY(&process->threads))
             subject_read_process(process->subject, tid);
         tasks_add_thread(&records.tasks, process, tid, status.name)->system_ns = status.own.system_ns;
         state.found_more = true;
@@ -139,8 +140,10 @@ static bool misses_kernel(const struct session *session)
 static void count_system_time(bool charge)
 {
     uint64_t start_ns = sys_now_ns();
-    for (struct task_process *process = records.tasks.processes; process; process = process->next) {
-        for (struct task_thread *thread = process->threads; thread; thread = thread->next) {
+    for (struct task_process *process = LIST_FIRST(&records.tasks.processes); process;
+         process = LIST_NEXT(process, siblings)) {
+        for (struct task_thread *thread = LIST_FIRST(&process->threads); thread;
+             thread = LIST_NEXT(thread, siblings)) {
             struct proc_status status;
             if (!proc_read_status(process->entry.id, thread->entry.id, &status) ||
                 status.own.system_ns <= thread->system_ns)

@@ -4,17 +4,11 @@
 
 #include "launcher/fail.h"
 
-#define LIST_PUSH(list, item)                                                                     \
-    ((item)->link = (list), ((item)->next = *(list)) ? (item)->next->link = &(item)->next : NULL, \
-     *(list) = (item))
-#define LIST_TAKE(item) ((*(item)->link = (item)->next) ? (item)->next->link = (item)->link : NULL)
-
 struct task_process *tasks_add_process(struct tasks *tasks, int pid, int parent_pid, const char *name)
 {
     struct task_process *process = fail_unless_memory(calloc(1, sizeof *process));
     id_table_add(&tasks->processes_by_id, &process->entry, pid);
-    LIST_PUSH(&tasks->processes, process);
-    process->parent_pid = parent_pid;
+    LIST_INSERT_HEAD(&tasks->processes, process, siblings);
     process->subject = subject_open(tasks->session, SAMPLER_PERF, pid, parent_pid, name);
     tasks->root = tasks->root ? tasks->root : process;
     return process;
@@ -25,7 +19,7 @@ struct task_thread *tasks_add_thread(struct tasks *tasks, struct task_process *p
 {
     struct task_thread *thread = fail_unless_memory(calloc(1, sizeof *thread));
     id_table_add(&tasks->threads_by_id, &thread->entry, tid);
-    LIST_PUSH(&process->threads, thread);
+    LIST_INSERT_HEAD(&process->threads, thread, siblings);
     thread->process = process;
     thread->recorded.tid = tid;
     subject_name_thread(process->subject, &thread->recorded, name);
@@ -35,14 +29,14 @@ struct task_thread *tasks_add_thread(struct tasks *tasks, struct task_process *p
 static void free_thread(struct tasks *tasks, struct task_thread *thread)
 {
     id_table_remove(&tasks->threads_by_id, &thread->entry);
-    LIST_TAKE(thread);
+    LIST_REMOVE(thread, siblings);
     free(thread);
 }
 
 static void free_threads(struct tasks *tasks, struct task_process *process)
 {
-    for (struct task_thread *thread = process->threads, *next; thread; thread = next) {
-        next = thread->next;
+    for (struct task_thread *thread = LIST_FIRST(&process->threads), *next; thread; thread = next) {
+        next = LIST_NEXT(thread, siblings);
         free_thread(tasks, thread);
     }
 }
@@ -50,7 +44,7 @@ static void free_threads(struct tasks *tasks, struct task_process *process)
 static void free_process(struct tasks *tasks, struct task_process *process)
 {
     id_table_remove(&tasks->processes_by_id, &process->entry);
-    LIST_TAKE(process);
+    LIST_REMOVE(process, siblings);
     subject_close(process->subject);
     free(process);
 }
@@ -59,7 +53,7 @@ void tasks_remove_thread(struct tasks *tasks, struct task_thread *thread)
 {
     struct task_process *process = thread->process;
     free_thread(tasks, thread);
-    if (!process->threads && process != tasks->root)
+    if (LIST_EMPTY(&process->threads) && process != tasks->root)
         free_process(tasks, process);
 }
 
@@ -76,8 +70,8 @@ void tasks_exec(struct tasks *tasks, struct task_process *process, const char *n
 
 void tasks_free(struct tasks *tasks)
 {
-    for (struct task_process *process = tasks->processes, *next; process; process = next) {
-        next = process->next;
+    for (struct task_process *process = LIST_FIRST(&tasks->processes), *next; process; process = next) {
+        next = LIST_NEXT(process, siblings);
         free_threads(tasks, process);
         free_process(tasks, process);
     }

@@ -1,12 +1,14 @@
 /* The threads and processes that perf events tell of. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "launcher/outside/ids.h"
 #include "launcher/outside/subject.h"
 
 struct task_thread {
     struct id_entry entry;
-    struct task_thread *next, **link;
+    LIST_ENTRY(task_thread) siblings;
     struct task_process *process;
     struct subject_thread recorded;
     uint32_t tally; /* of its last sample */
@@ -16,17 +18,16 @@ struct task_thread {
 
 struct task_process {
     struct id_entry entry;
-    struct task_process *next, **link;
-    int parent_pid;
+    LIST_ENTRY(task_process) siblings;
     struct subject *subject;
-    struct task_thread *threads;
+    LIST_HEAD(, task_thread) threads;
     bool awaits_executable; /* the first mapping after an exec is that */
 };
 
 struct tasks {
     struct session *session;
     struct task_process *root; /* it stays when it ends */
-    struct task_process *processes;
+    LIST_HEAD(, task_process) processes;
     struct id_table threads_by_id, processes_by_id;
 };
 

@@ -10,8 +10,11 @@ enum {
     LARGEST_COPY = 128 << 10, /* beyond this, reading only what the walk needs is quicker */
     FIRST_PIECE = 4 << 10,
     ROOT_FRAME_SIZE = 256,
-    UNKNOWN_DISTANCE = 1, /* no frame pointer is that far from the stack pointer */
 };
+
+/* The values of a process's `frame_pointers`. From SITE_DISTANCE_0 on they tell how far the frame pointer
+ * lies above the stack pointer. */
+enum { SITE_NOT_LEARNT, SITE_HAS_NO_FRAME_POINTER, SITE_DISTANCE_0 };
 
 /* A piece of a stack. While the thread stands still, the piece moves to wherever the walk leads. */
 struct stack_copy {
@@ -83,9 +86,9 @@ static void learn_frame_pointer(struct thread *thread, const struct arch_thread 
     uint64_t distance = values[state->abi->frame_pointer] - values[state->abi->stack_pointer];
     thread->last_wait = (struct last_wait){thread->wait_site, values[state->abi->frame_pointer],
                                            values[state->abi->link_register]};
-    bool plausible = distance < UINT32_MAX - 2;
+    bool plausible = distance < UINT32_MAX - SITE_DISTANCE_0;
     *map_place(&process->frame_pointers, &process->subject->space.arena, thread->wait_site) =
-        plausible ? (uint32_t)distance + 2 : UNKNOWN_DISTANCE;
+        plausible ? (uint32_t)distance + SITE_DISTANCE_0 : SITE_HAS_NO_FRAME_POINTER;
 }
 
 static uint64_t place_of(uint64_t pc, uint64_t stack_pointer)
@@ -119,7 +122,7 @@ struct capture capture_stopped(struct thread *thread, int status)
     struct arch_thread state;
     int tid = thread->entry.id;
     thread->stopping = false;
-    if (!arch_read_thread(tid, !stop_is_job_control(status), &state) ||
+    if (!arch_read_thread(tid, !trace_is_job_control(status), &state) ||
         !thread_read_figures(thread, &capture.figures) || !capture_check_image(thread->process, tid)) {
         stop_release(tid, status);
         return capture;
@@ -152,6 +155,17 @@ static enum sleeper_outcome read_blocked_call(int tid, struct blocked_call *call
     return call->pc ? SLEEPER_READ : SLEEPER_UNREADABLE;
 }
 
+/* Where a stop would do harm, the stack stays cut. */
+static enum sleeper_outcome ask_for_stop(struct thread *thread, const struct blocked_call *call,
+                                         const struct unwind_abi *abi, uint64_t site)
+{
+    if (arch_call_is_fragile(abi, call->number, call->arguments))
+        return SLEEPER_READ;
+    thread->wait_site = site;
+    thread->wait_place = place_of(call->pc, call->stack_pointer);
+    return SLEEPER_NEEDS_STOP;
+}
+
 /* /proc does not tell the link register, and many callers share one leaf at one depth. So what a stop has
  * shown is used only for the same call with the same arguments. */
 static enum sleeper_outcome walk_sleeping_leaf(struct thread *thread, const struct blocked_call *call,
@@ -161,16 +175,12 @@ static enum sleeper_outcome walk_sleeping_leaf(struct thread *thread, const stru
 {
     uint64_t place = place_of(call->pc, call->stack_pointer);
     uint64_t site = hash_bytes(place, call->arguments, sizeof call->arguments);
-    if (thread->last_wait.site == site) {
-        registers->known |= UINT32_C(1) << abi->frame_pointer | UINT32_C(1) << abi->link_register;
-        registers->values[abi->frame_pointer] = thread->last_wait.frame_pointer;
-        registers->values[abi->link_register] = thread->last_wait.link;
-        *stack = subject_walk(thread->process->subject, thread->entry.id, abi, registers, &copy->stack);
-    } else if (!arch_call_is_fragile(abi, call->number, call->arguments)) {
-        thread->wait_site = site;
-        thread->wait_place = place;
-        return SLEEPER_NEEDS_STOP;
-    }
+    if (thread->last_wait.site != site)
+        return ask_for_stop(thread, call, abi, site);
+    registers->known |= UINT32_C(1) << abi->frame_pointer | UINT32_C(1) << abi->link_register;
+    registers->values[abi->frame_pointer] = thread->last_wait.frame_pointer;
+    registers->values[abi->link_register] = thread->last_wait.link;
+    *stack = subject_walk(thread->process->subject, thread->entry.id, abi, registers, &copy->stack);
     return SLEEPER_READ;
 }
 
@@ -192,15 +202,12 @@ static enum sleeper_outcome walk_sleeper(struct thread *thread, const struct blo
 
     uint64_t place = place_of(call->pc, call->stack_pointer);
     uint64_t site = hash_bytes(place, (*stack)->frames, (*stack)->depth * sizeof *(*stack)->frames);
-    uint32_t distance = map_get(&process->frame_pointers, site);
-    if (!distance && !arch_call_is_fragile(abi, call->number, call->arguments)) {
-        thread->wait_site = site;
-        thread->wait_place = place;
-        return SLEEPER_NEEDS_STOP;
-    }
-    if (distance > UNKNOWN_DISTANCE) {
+    uint32_t learnt = map_get(&process->frame_pointers, site);
+    if (learnt == SITE_NOT_LEARNT)
+        return ask_for_stop(thread, call, abi, site);
+    if (learnt >= SITE_DISTANCE_0) {
         registers.known |= UINT32_C(1) << abi->frame_pointer;
-        registers.values[abi->frame_pointer] = call->stack_pointer + distance - 2;
+        registers.values[abi->frame_pointer] = call->stack_pointer + learnt - SITE_DISTANCE_0;
         *stack = subject_walk(process->subject, tid, abi, &registers, &copy.stack);
     }
     return SLEEPER_READ;

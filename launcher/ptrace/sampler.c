@@ -19,8 +19,11 @@
 
 static struct tree tree;
 static struct {
-    bool started, has_execed, is_prelude, is_over;
-    uint64_t origin_ns, due_ns, counted_cpu_ns;
+    bool started, has_execed, is_over;
+    bool is_prelude;         /* it covers only the time before `main`, for the signal sampler */
+    uint64_t origin_ns;      /* where the first interval begins */
+    uint64_t due_ns;         /* of the next round */
+    uint64_t counted_cpu_ns; /* our own CPU time, when the cost was last counted */
 } state;
 
 /* Each interval has one round, at a random moment within it: work that repeats in step with the interval
@@ -83,7 +86,7 @@ static bool on_wait(struct session *session, int pid, int status)
     bool was_asked = thread && thread->stopping && !state.is_over;
     if (thread)
         thread->stopping = false; /* any stop answers the request, and so does its end */
-    if (!WIFSTOPPED(status) || (stop_is_left_traced(pid) && !(was_asked && stop_is_for_sample(status))))
+    if (!WIFSTOPPED(status) || (stop_is_left_traced(pid) && !(was_asked && trace_is_interrupt(status))))
         return false;
     if (was_asked) {
         uint64_t start_ns = sys_now_ns();
@@ -92,7 +95,7 @@ static bool on_wait(struct session *session, int pid, int status)
     } else {
         stop_release(pid, status); /* an exec has changed its id; or it is no tracee, and this does nothing */
     }
-    return stop_is_for_sample(status);
+    return trace_is_interrupt(status);
 }
 
 static bool is_before_exec(const struct session *session)
@@ -160,13 +163,18 @@ static void finish_round(void)
     round_charge_waits(&tree);
 }
 
+static const char *marker_for_unseen_time(void)
+{
+    return state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED;
+}
+
 static void flush(struct session *session)
 {
     (void)session;
     if (state.is_over)
         return;
     finish_round();
-    ledger_settle(&tree, false, state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED);
+    ledger_settle(&tree, false, marker_for_unseen_time());
 }
 
 static void end(struct session *session)
@@ -176,7 +184,7 @@ static void end(struct session *session)
         return;
     finish_round();
     round_note_endings(&tree);
-    ledger_settle(&tree, true, state.is_prelude ? PROFILE_BEFORE_MAIN : PROFILE_UNSAMPLED);
+    ledger_settle(&tree, true, marker_for_unseen_time());
     state.is_over = true;
 }
 

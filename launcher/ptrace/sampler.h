@@ -6,7 +6,7 @@
 extern const struct sampler ptrace_sampler;
 
 /* The same for the stretch before `main`, in a command that the injection is tracing. The signal sampler
- * calls these beside its own. Nothing is set up unless that stretch lasts longer than an interval. */
+ * calls these beside its own. Nothing is set up unless that stretch lasts until the first round. */
 void ptrace_prelude_begin(struct session *session);
 uint64_t ptrace_prelude_poll(struct session *session, uint64_t now_ns);
 /* Returns true if the stop was one for a sample. */

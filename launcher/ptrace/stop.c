@@ -74,14 +74,9 @@ bool stop_await(struct thread *thread, int *status)
            !thread->shared_our_cpu && sys_now_ns() < end_ns)
         continue;
     /* The other stops of a process that stays traced are its tracer's business. Ours needs no collecting. */
-    if (tid == traced_pid && *status && !stop_is_for_sample(*status))
+    if (tid == traced_pid && *status && !trace_is_interrupt(*status))
         thread->stopping = false;
     return *status && thread->stopping;
-}
-
-bool stop_is_for_sample(int status)
-{
-    return status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) == SIGTRAP;
 }
 
 bool stop_is_awaited(struct thread *thread)
@@ -90,17 +85,8 @@ bool stop_is_awaited(struct thread *thread)
     return thread->stopping;
 }
 
-bool stop_is_job_control(int status)
-{
-    return status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
-}
-
+/* A thread that job control has stopped stays so after a detach. */
 void stop_release(int tid, int status)
 {
-    long signal = status >> 16 ? 0 : WSTOPSIG(status);
-    if (tid != traced_pid)
-        ptrace(PTRACE_DETACH, tid, NULL,
-               signal); /* after a stop by job control, the kernel keeps it stopped */
-    else
-        ptrace(PTRACE_CONT, tid, NULL, signal);
+    ptrace(tid == traced_pid ? PTRACE_CONT : PTRACE_DETACH, tid, NULL, (long)trace_pending_signal(status));
 }

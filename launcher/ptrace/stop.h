@@ -2,6 +2,7 @@
  * on prof, which may be busy, stopped or dead. */
 #pragma once
 
+#include "launcher/launch/trace_status.h"
 #include "launcher/ptrace/tree.h"
 
 /* This process is traced already, and stays so. 0 for none. */
@@ -14,8 +15,5 @@ bool stop_request(struct thread *thread);
 bool stop_await(struct thread *thread, int *status);
 /* Whether the request still stands. One is void once an exec has given the thread's id to another. */
 bool stop_is_awaited(struct thread *thread);
-/* Both take a status from waitpid. */
-bool stop_is_for_sample(int status);
-bool stop_is_job_control(int status);
 /* Lets a stopped thread go on as it was, with any signal that it was about to take. */
 void stop_release(int tid, int status);

@@ -42,22 +42,25 @@ struct thread {
 
     /* At the last sample. */
     uint32_t tally;
+    bool asleep; /* real time: `tally` is that of a wait that goes on */
     uint64_t turns_at_stop;
     struct last_wait last_wait;
     uint64_t stack_top; /* how far up the last whole walk had to read */
 
-    bool shared_our_cpu;    /* when it was asked to stop */
-    uint64_t fair_since_ns; /* that of the round which asked it */
-    bool stopping;          /* it has been asked to stop, and has not yet */
-    bool asleep;            /* real time: `tally` is that of a wait that goes on */
+    /* The stop that was asked for last. */
+    bool stopping; /* it has not come yet */
     uint64_t asked_ns;
-    uint64_t wait_site;  /* it is being stopped to learn its frame pointer at this site */
-    uint64_t wait_place; /* its pc and stack pointer there, hashed */
-    uint64_t planned_ns; /* the weight of the sample under way */
-    uint64_t charged_ns; /* CPU time: how much of it is accounted for */
-    uint64_t charged_in_calls_ns;
-    int64_t credit_ns;      /* CPU time: what was not, at the last look */
-    uint64_t charged_round; /* real time: the last that is accounted for */
+    bool shared_our_cpu;    /* when it was asked */
+    uint64_t fair_since_ns; /* that of the round which asked it */
+    uint64_t wait_site;     /* it is being stopped to learn its frame pointer at this site */
+    uint64_t wait_place;    /* its pc and stack pointer there, hashed */
+    uint64_t planned_ns;    /* the weight of its sample */
+
+    /* The account of its time. */
+    uint64_t charged_ns;          /* CPU time: how much of it is accounted for */
+    uint64_t charged_in_calls_ns; /* of that, to samples in system calls */
+    int64_t credit_ns;            /* CPU time: how much was not accounted for at the last look */
+    uint64_t charged_round;       /* real time: the last that is accounted for */
 };
 
 struct process {
@@ -92,6 +95,8 @@ struct tree {
     uint64_t round_ns;            /* between rounds, of late: the interval, or more */
     uint64_t reaped_accounted_ns; /* of the time of the processes that prof has reaped */
     uint64_t fair_since_ns;       /* when this round was due; 0 if we woke late for it */
+
+    /* The newest id on the host. While it stays the same there is nothing to search for. */
     int last_pid_fd;
     char last_pid[16];
     unsigned searches_due;

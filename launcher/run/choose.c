@@ -9,6 +9,7 @@
 #include "launcher/python/sampler.h"
 #include "launcher/python/stopped.h"
 #include "launcher/run/session.h"
+#include "launcher/signal/sampler.h"
 #include "shared/base/say.h"
 #include "shared/base/text.h"
 #include "shared/report/label.h"
@@ -103,10 +104,13 @@ static const char *try_what_was_asked(struct session *session)
         return try_sampler(session, named[asked]);
     if (!session->command)
         return try_outside(session);
-    const char *refusal = why_not_library(session->command->kind), *outside_refusal;
-    if ((!refusal && !(refusal = try_library(session))) || asked == SAMPLER_SIGNAL)
+    const char *refusal = why_not_library(session->command->kind);
+    if (!refusal)
+        refusal = try_library(session);
+    if (!refusal || asked == SAMPLER_SIGNAL)
         return refusal;
-    if ((outside_refusal = try_outside(session)))
+    const char *outside_refusal = try_outside(session);
+    if (outside_refusal)
         return arena_format(&session->arena, "%s, and %s", refusal, outside_refusal);
     if (session->command->kind == EXECUTABLE_DYNAMIC)
         say("%s; sampling from outside instead", refusal);

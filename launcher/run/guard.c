@@ -48,12 +48,12 @@ bool guard_on_wait(struct session *session, int pid, int status)
 {
     if (pid != guarded_pid || !WIFSTOPPED(status))
         return false;
-    int event = status >> 16;
-    if (stop_is_job_control(status)) {
+    if (trace_is_job_control(status)) {
         ptrace(PTRACE_LISTEN, pid, NULL, NULL); /* it stays stopped, and SIGCONT reaches it */
         return false;
     }
-    if (event == PTRACE_EVENT_EXEC && binary_file_is(REMOTE_PATH(pid, "exe"), checks_for_leaks)) {
+    if (trace_event(status) == PTRACE_EVENT_EXEC &&
+        binary_file_is(REMOTE_PATH(pid, "exe"), checks_for_leaks)) {
         stop_leave_traced(guarded_pid = 0);
         ptrace(PTRACE_DETACH, pid, NULL, NULL);
         return true;
@@ -61,5 +61,5 @@ bool guard_on_wait(struct session *session, int pid, int status)
     /* Tracing wakes a thread even for a signal that it ignores, and its wait must go on. */
     arch_read_thread(pid, true, &(struct arch_thread){0});
     /* An exec in another thread ends the tracing; what comes then is a plain stop by job control. */
-    return ptrace(PTRACE_CONT, pid, NULL, (long)(event ? 0 : take_signal(session, WSTOPSIG(status)))) == 0;
+    return ptrace(PTRACE_CONT, pid, NULL, (long)take_signal(session, trace_pending_signal(status))) == 0;
 }

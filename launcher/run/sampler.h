@@ -26,9 +26,6 @@ struct sampler {
     void (*clean_up)(void);
 };
 
-/* The library inside the command: injected, and where ptrace is refused, started by the environment. */
-extern const struct sampler signal_sampler_injected, signal_sampler_by_environment;
-
 /* Chooses a sampler by the table in docs/architecture.md and begins with it. A launched command is left
  * forked and waiting. Where a command cannot be sampled, it says why and leaves session->sampler NULL. */
 void sampler_choose(struct session *session);

@@ -25,8 +25,10 @@ struct session {
 
     uint64_t samples_reported; /* in the windows before this one */
     uint32_t windows_closed;
-    uint64_t next_window_ns, times_due_ns;
-    bool delayed, interrupted, limit_reached, output_failed;
+    uint64_t next_window_ns;
+    uint64_t times_due_ns; /* of the next look at a process that is attached to */
+    bool delayed;          /* --delay has not yet passed */
+    bool interrupted, limit_reached, output_failed;
     struct proc_times charged; /* the most that the kernel was seen to have charged */
 };
 

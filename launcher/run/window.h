@@ -40,7 +40,7 @@ void window_retire_source(struct window *window, struct source *source);
 void window_hold_files(struct window *window);
 /* Brings `raw` up to date. */
 void window_collect(struct window *window, uint64_t now_ns);
-/* Empties `tap`, and brings it up to date. Both do nothing without one. */
+/* The first empties `tap`, and the second brings it up to date. Both leave it alone unless `has_tap`. */
 void window_open_tap(struct window *window);
 void window_collect_tap(struct window *window, uint64_t now_ns);
 /* Collects from the recordings whose timeline is about to be written over. */

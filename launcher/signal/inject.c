@@ -7,6 +7,7 @@
 
 #include "launcher/fail.h"
 #include "launcher/launch/registers.h"
+#include "launcher/launch/trace_status.h"
 #include "shared/base/say.h"
 #include "shared/process/control.h"
 
@@ -64,9 +65,9 @@ static uintptr_t address_of(const struct injection *injection, const char *name)
 
 static enum stop classify(const struct injection *injection, int status, siginfo_t *info)
 {
-    int signal = WSTOPSIG(status), event = status >> 16;
-    if (event)
-        return event == PTRACE_EVENT_STOP && signal != SIGTRAP ? STOP_JOB : STOP_OTHER;
+    int signal = trace_pending_signal(status);
+    if (!signal)
+        return trace_is_job_control(status) ? STOP_JOB : STOP_OTHER;
     if (signal == CONTROL_ANNOUNCE_SIGNAL && ptrace(PTRACE_GETSIGINFO, injection->pid, NULL, info) == 0 &&
         info->si_code == SI_QUEUE && info->si_errno == CONTROL_ANNOUNCE_TAG)
         return STOP_ANNOUNCED;

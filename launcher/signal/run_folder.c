@@ -45,8 +45,8 @@ static int make_control(struct run_folder *folder)
     int fd = sys_open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
         return fd;
-    static const char
-        zeros[2 * sizeof *folder->control]; /* with room for a recording's first page, as a trial */
+    /* Twice its size, to try whether a recording's first page would fit too. */
+    static const char zeros[2 * sizeof *folder->control];
     int error = flock(fd, LOCK_EX) != 0 ? -errno : sys_write_all(fd, zeros, sizeof zeros);
     if (!error &&
         !(folder->control = sys_map(sizeof *folder->control, PROT_READ | PROT_WRITE, MAP_SHARED, fd)))
@@ -76,8 +76,7 @@ int run_folder_create(struct run_folder *folder, struct window *window)
         .preferred = getenv("TMPDIR"), .in_memory = true, .make = make_folder, .context = folder});
 }
 
-/* A writer locks its file before it gives it a size, and its mapping keeps the lock until it ends or execs.
- */
+/* A writer locks its file before it sizes it, and its mapping keeps the lock until it ends or execs. */
 static bool has_writer(int fd)
 {
     return flock(fd, LOCK_SH | LOCK_NB) != 0;
@@ -107,9 +106,7 @@ static void consider(void *context, const char *name)
     struct run_folder *folder = context;
     if (!text_ends_with(name, ".profrec") || tfind(name, &known_names, compare_names))
         return;
-    struct found_recording *found = calloc(1, sizeof *found);
-    if (!found)
-        fail("out of memory");
+    struct found_recording *found = fail_unless_memory(calloc(1, sizeof *found));
     char path[CONTROL_PATH_SIZE];
     path_in(folder, name, path);
     /* One that cannot be opened is most likely still being made, and is tried again at the next scan. */
@@ -118,8 +115,7 @@ static void consider(void *context, const char *name)
         return;
     }
     say_debug("found the recording %s", name);
-    if (!tsearch(found->name, &known_names, compare_names))
-        fail("out of memory");
+    fail_unless_memory(tsearch(found->name, &known_names, compare_names));
     found->next = folder->recordings;
     folder->recordings = found;
     folder->found++;

@@ -13,8 +13,7 @@ struct run_folder {
     uint64_t counters_seen[COUNTER_SLOTS];
 };
 
-/* Makes and locks a private folder, and sweeps away those of dead launchers. Returns 0 or a negative errno.
- */
+/* Makes and locks a private folder, and removes those of dead launchers. Returns 0 or a negative errno. */
 int run_folder_create(struct run_folder *folder, struct window *window);
 /* Hands new recordings to the window. */
 void run_folder_scan(struct run_folder *folder);

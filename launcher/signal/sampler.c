@@ -1,5 +1,5 @@
-/* The launcher's side of the signal sampler: it gets the library into the command, and minds the run folder.
- */
+#include "launcher/signal/sampler.h"
+
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/fail.h"
+#include "launcher/launch/trace_status.h"
 #include "launcher/ptrace/sampler.h"
 #include "launcher/run/session.h"
 #include "launcher/signal/inject.h"
@@ -170,8 +171,7 @@ static bool on_wait(struct session *session, int pid, int status)
     inject_on_stop(&run.injection, status);
     if (run.injection.state != INJECT_AWAITS_LIBRARY)
         run.before_main_is_owed = !ptrace_prelude_end(session);
-    bool stopped_by_job_control = status >> 16 && WSTOPSIG(status) != SIGTRAP;
-    return !stopped_by_job_control;
+    return !trace_is_job_control(status);
 }
 
 static void flush(struct session *session)
