@@ -22,6 +22,7 @@ static struct {
     struct arena arena;
     VECTOR(struct binary *) list;
     struct map by_fingerprint, by_identity;
+    bool any_is_go;
 } known;
 
 /* Returns its number in the list, from 1; or 0 if the file is not held. */
@@ -39,9 +40,14 @@ static uint32_t learn(struct module_files *files, uint64_t fingerprint)
         elf_file_section_named(&binary->file, ".eh_frame", &frames))
         cfi_table_build(&binary->cfi, &known.arena, frames.contents.start, cursor_left(&frames.contents),
                         frames.address, binary->file.image.word_size);
-    go_table_find(&binary->go, &binary->file);
+    known.any_is_go |= go_table_find(&binary->go, &binary->file);
     *VECTOR_PUSH(&known.arena, &known.list) = binary;
     return *map_place(&known.by_fingerprint, &known.arena, fingerprint) = known.list.count;
+}
+
+bool binary_any_is_go(void)
+{
+    return known.any_is_go;
 }
 
 bool binary_file_is(const char *path, bool (*question)(const struct elf_file *file))

@@ -26,6 +26,8 @@ enum binary_finding { BINARY_FOUND, BINARY_NOT_ELF, BINARY_LOST };
  * The file is held in `files` for the naming. */
 enum binary_finding binary_find(struct module_files *files, int pid, const struct mapping *mapping,
                                 const struct binary **binary);
+/* Whether any that has been found holds Go code. */
+bool binary_any_is_go(void);
 /* Puts a question to the ELF file at that path. False if there is none. */
 bool binary_file_is(const char *path, bool (*question)(const struct elf_file *file));
 /* The address at which the image's first page lies, or would. */

@@ -22,9 +22,10 @@ enum {
     USUAL_RING = 512 << 10, /* what every user may lock for each CPU */
     LARGEST_RING = 32 << 20,
     LARGEST_TOTAL = 256 << 20,
+    SWITCHES = 3, /* a thread that is being made during one may miss it */
 };
 
-static int open_event(const struct rings *rings, int tid, int cpu)
+static int open_event(struct rings *rings, int tid, int cpu, bool is_spare)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -35,12 +36,13 @@ static int open_event(const struct rings *rings, int tid, int cpu)
                        PERF_SAMPLE_STACK_USER,
         .sample_regs_user = arch_perf_register_mask,
         .sample_stack_user = rings->stack_size,
-        .disabled = rings->from_exec,
-        .enable_on_exec = rings->from_exec,
+        .disabled = rings->from_exec || is_spare,
+        .enable_on_exec = rings->from_exec && !is_spare,
         .inherit = 1,
         .exclude_kernel = rings->user_only,
         .exclude_hv = 1,
         .exclude_callchain_kernel = 1,
+        .exclude_callchain_user = rings->defers_chains && !is_spare,
         .mmap = 1,
         .mmap2 = 1,
         .comm = 1,
@@ -53,7 +55,17 @@ static int open_event(const struct rings *rings, int tid, int cpu)
         .watermark = 1,
         .wakeup_watermark = (uint32_t)rings->size,
     };
-    return (int)SYS(perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)SYS(perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0)
+        *VECTOR_PUSH(&rings->arena, &rings->descriptors) = fd;
+    return fd;
+}
+
+/* Returns a further event that writes to this ring, or a negative errno. */
+static int join_ring(struct rings *rings, const struct ring *ring, int tid, bool is_spare)
+{
+    int fd = open_event(rings, tid, ring->cpu, is_spare);
+    return fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0 ? fd : -errno;
 }
 
 static size_t mapped_size(const struct rings *rings)
@@ -79,18 +91,21 @@ void rings_close(struct rings *rings)
 
 static int make_ring(struct rings *rings, int tid, int cpu)
 {
-    int fd = open_event(rings, tid, cpu);
+    int fd = open_event(rings, tid, cpu, false);
     if ((fd == -EACCES || fd == -EPERM) && !rings->user_only) {
         rings->user_only = true;
-        fd = open_event(rings, tid, cpu);
+        fd = open_event(rings, tid, cpu, false);
     }
     if (fd < 0)
         return fd == -ENODEV && rings->list.count ? 0 : fd; /* that CPU is offline */
-    *VECTOR_PUSH(&rings->arena, &rings->descriptors) = fd;
     void *page = sys_map(mapped_size(rings), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
-    if (page)
-        *VECTOR_PUSH(&rings->arena, &rings->list) = (struct ring){.cpu = cpu, .fd = fd, .page = page};
-    return page ? 0 : -ENOMEM;
+    if (!page)
+        return -ENOMEM;
+    struct ring *ring = VECTOR_PUSH(&rings->arena, &rings->list);
+    *ring = (struct ring){.cpu = cpu, .fd = fd, .page = page};
+    if (rings->defers_chains)
+        ring->spare_fd = join_ring(rings, ring, tid, true);
+    return MIN_OF(ring->spare_fd, 0);
 }
 
 /* A sample takes the room of the largest stack, however small its own is. A small ring therefore gets less of
@@ -120,14 +135,22 @@ int rings_add_thread(struct rings *rings, int tid)
     if (!rings->list.count)
         return make_rings(rings, tid);
     for (uint32_t i = 0; i < rings->list.count; i++) {
-        int fd = open_event(rings, tid, rings->list.items[i].cpu);
+        int fd = join_ring(rings, &rings->list.items[i], tid, false);
         if (fd < 0)
             return fd;
-        *VECTOR_PUSH(&rings->arena, &rings->descriptors) = fd;
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->list.items[i].fd) != 0)
-            return -errno;
     }
     return 0;
+}
+
+/* An event that threads have inherited cannot be changed, but all its copies can be started and stopped. */
+void rings_start_chains(struct rings *rings)
+{
+    if (!rings->defers_chains || rings->switches_made == SWITCHES)
+        return;
+    rings->switches_made++;
+    for (uint32_t i = 0; i < rings->list.count; i++)
+        if (ioctl(rings->list.items[i].spare_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
+            ioctl(rings->list.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t rings_patience_ns(const struct rings *rings)

@@ -13,27 +13,33 @@ struct record_id {
 
 struct ring {
     int cpu, fd;
+    int spare_fd; /* with `defers_chains`: a stopped event, like that of `fd` but with chains */
     struct perf_event_mmap_page *page;
     uint64_t head, tail;
     uint64_t next_ns; /* the time of the record at `tail` */
 };
 
-/* Set the first three fields and zero the rest. */
+/* Set the first four fields and zero the rest. */
 struct rings {
     uint64_t period_ns;
     bool user_only; /* also set where the kernel allows no more */
     bool from_exec;
+    bool defers_chains; /* until rings_start_chains; only for a run that adds one thread */
 
     struct arena arena;
     VECTOR(struct ring) list;
     VECTOR(int) descriptors;
     size_t size; /* of each ring's data */
     uint32_t stack_size;
+    unsigned switches_made;
 };
 
 /* Samples that thread, and the threads and processes that it makes from now on. The first call makes the
  * rings. Returns 0 or a negative errno; -ENOMEM if too little memory may be locked. */
 int rings_add_thread(struct rings *rings, int tid);
+/* From now on, samples have a chain: the kernel's own walk of the stack, by frame pointers. Once they are
+ * wanted, call it after every read. */
+void rings_start_chains(struct rings *rings);
 /* How soon they must be read again. */
 uint64_t rings_patience_ns(const struct rings *rings);
 /* Calls `visit` with each record up to now, in the order of time. */

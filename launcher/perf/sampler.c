@@ -11,6 +11,7 @@
 #define SHORTEST_PERIOD_NS (50 * NS_PER_US) /* much below it, the timer's interrupts are all that runs */
 /* Between looks at the threads' system time, at best. What one uses after the last look goes to nobody. */
 #define SYSTEM_TIME_PERIOD_NS (20 * NS_PER_MS)
+#define LONGEST_CHAINLESS_PERIOD_NS NS_PER_MS
 enum {
     /* The period is shorter than the interval by this part of it, so that samples drift through work that
      * repeats in step with the interval. */
@@ -101,6 +102,19 @@ static const char *explain(struct arena *arena, int error)
     return arena_format(arena, "%s, or use --sampler ptrace", cause);
 }
 
+static bool is_go(const struct elf_file *file)
+{
+    return go_table_find(&(struct go_table){0}, file);
+}
+
+/* Only Go needs the kernel's chains, and in code without frame pointers they cost each sample a page fault.
+ * Putting them off takes a spare event for each thread and CPU, which pays only at high rates. */
+static bool can_defer_chains(const struct session *session, uint64_t period_ns)
+{
+    return session->command && period_ns <= LONGEST_CHAINLESS_PERIOD_NS &&
+           !binary_file_is(session->command->path, is_go);
+}
+
 static const char *begin(struct session *session)
 {
     const struct settings *settings = session->settings;
@@ -113,7 +127,8 @@ static const char *begin(struct session *session)
         return refusal;
     rings = (struct rings){.period_ns = period_ns - period_ns / DRIFT,
                            .user_only = settings->clock == CLOCK_KIND_USER,
-                           .from_exec = session->command != NULL};
+                           .from_exec = session->command != NULL,
+                           .defers_chains = can_defer_chains(session, period_ns)};
     records = (struct records){.tasks.session = session,
                                .period_ns = rings.period_ns,
                                .backed_off = period_ns > interval_ns,
@@ -172,6 +187,8 @@ static void read_rings(struct session *session)
     if (!state.started && !session->delayed)
         start(session);
     rings_read(&rings, take_record);
+    if (binary_any_is_go())
+        rings_start_chains(&rings);
 }
 
 static uint64_t poll(struct session *session, uint64_t now_ns)

@@ -131,6 +131,15 @@ class Perf(Both, OutsideCase):
         self.assert_at_least(self.stacks(), "[cut];descend", 90)
         self.assertIn("at most 64 KB", " ".join(done.stderr.split()))
 
+    def test_go_that_a_command_starts_is_whole_and_counted_once(self):
+        app, program = self.build_go("outside.go"), self.program()
+        for script in f"{app}; {program} children", f"(sleep 0.1; {app}; {program} children) &":
+            stacks = self.sampled("--wait-all", "sh", "-c", script)
+            self.assertGreaterEqual(stacks.whole_share(), 95, stacks)
+            self.assert_at_least(stacks, "runtime.goexit;main.allocate", 3)
+            self.assertAlmostEqual(stacks.weight("brief_children") - stacks.weight("in_child"), 320, delta=90,
+                                   msg=stacks)
+
     def test_short_commands_are_named(self):
         stacks = self.sampled("-u", 100, "sh", "-c", "for i in $(seq 30); do /bin/true; done")
         self.assertLess(stacks.share("[jit]"), 1, stacks)
