@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/outside/leak_checker.h"
 #include "launcher/ptrace/stop.h"
 #include "shared/base/hash.h"
 
@@ -60,6 +61,7 @@ bool capture_check_image(struct process *process, int tid)
     else
         subject_read_process(process->subject, tid);
     process->image = image;
+    process->has_leak_checker = leak_checker_is_in(tid);
     return true;
 }
 

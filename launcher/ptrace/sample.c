@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "launcher/outside/leak_checker.h"
 #include "launcher/ptrace/capture.h"
 #include "launcher/ptrace/ledger.h"
 #include "launcher/ptrace/stop.h"
@@ -143,7 +144,9 @@ static void stop_and_sample(struct tree *tree, struct thread *thread)
     /* What can be read of a new process beforehand does not lengthen its pause. */
     if (!thread->process->image.random_address)
         capture_check_image(thread->process, thread->entry.id);
-    if (!stop_request(thread)) {
+    if (thread->process->has_leak_checker && leak_checker_is_at_work(thread->process->entry.id)) {
+        thread->wait_site = 0;
+    } else if (!stop_request(thread)) {
         thread->wait_site = 0;
         count_failure(tree, thread);
     } else if (stop_await(thread, &status)) {

@@ -73,6 +73,7 @@ struct process {
     uint32_t live_threads;
     struct subject_thread first_thread; /* stands for the process where time belongs to no known thread */
     bool reaped;
+    bool has_leak_checker;
     bool has_run; /* since its threads and children were last listed */
     uint64_t searched_cpu_ns;
     uint64_t quiet_cpu_ns;     /* its time, less that of the threads that each round looks at */

@@ -1,11 +1,9 @@
 #include "launcher/run/guard.h"
 
-#include <elf.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "launcher/outside/binary.h"
+#include "launcher/outside/leak_checker.h"
 #include "launcher/outside/machine.h"
 #include "launcher/outside/remote.h"
 #include "launcher/ptrace/stop.h"
@@ -18,14 +16,6 @@ void guard_begin(const struct session *session)
         session->settings->dump_signal > 0 &&
         ptrace(PTRACE_SEIZE, session->pid, NULL, (long)PTRACE_O_TRACEEXEC) == 0)
         stop_leave_traced(guarded_pid = session->pid);
-}
-
-/* A leak checker traces its own program at the end, and fails it if it cannot. */
-static bool checks_for_leaks(const struct elf_file *file)
-{
-    struct elf_strings names = elf_file_symbols(file, SHT_DYNSYM).names;
-    return names.size && (memmem(names.bytes, names.size, "__asan_init", strlen("__asan_init")) ||
-                          memmem(names.bytes, names.size, "lsan.so", strlen("lsan.so")));
 }
 
 static bool has_handler(int pid, int signal)
@@ -52,8 +42,7 @@ bool guard_on_wait(struct session *session, int pid, int status)
         ptrace(PTRACE_LISTEN, pid, NULL, NULL); /* it stays stopped, and SIGCONT reaches it */
         return false;
     }
-    if (trace_event(status) == PTRACE_EVENT_EXEC &&
-        binary_file_is(REMOTE_PATH(pid, "exe"), checks_for_leaks)) {
+    if (trace_event(status) == PTRACE_EVENT_EXEC && leak_checker_is_in(pid)) {
         stop_leave_traced(guarded_pid = 0);
         ptrace(PTRACE_DETACH, pid, NULL, NULL);
         return true;

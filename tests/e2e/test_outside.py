@@ -65,7 +65,8 @@ class Both:
         program = self.program("-fsanitize=address")
         if self.run_command([program], status=None).returncode:
             self.skipTest("the leak checker does not work here")
-        self.assertEqual(self.prof("--sampler", self.sampler, "-u", 1000000, program).stdout, "done\n")
+        for _ in range(10):
+            self.assertEqual(self.prof("--sampler", self.sampler, "-u", 100, program).stdout, "done\n")
 
     @alone
     def test_the_rate_is_held(self):
