@@ -56,7 +56,7 @@ void cli_print_help(FILE *to)
         print_option(to, option);
     }
     fputs("\nprof ends as the command did. Its own failures are 125, 126 (the command cannot\n"
-          "be run) and 127 (it was not found).\n"
-          "By hand: LD_PRELOAD=libprofile.so PROF_OUTPUT=out.txt cmd args...\n",
+          "be run) and 127 (it was not found); 123 is a regression under --fail-above.\n"
+          "By hand: LD_PRELOAD=/path/to/libprofile.so PROF_OUTPUT=out.txt cmd args...\n",
           to);
 }

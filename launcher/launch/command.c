@@ -113,12 +113,6 @@ bool command_failed_to_exec(const struct command *command)
     return *command->exec_error != 0;
 }
 
-static uint64_t to_ns(struct timeval time, uint64_t less_ns)
-{
-    uint64_t ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
-    return ns - MIN_OF(ns, less_ns);
-}
-
 /* Whether a process that has ended is an orphan that came to us, rather than a tracee or a thread of one. */
 static bool is_adopted(int pid)
 {
@@ -153,8 +147,10 @@ int command_wait(struct command *command, int *status)
     }
     witness_note_end(pid);
     if (counts) {
-        command->reaped.user_ns += to_ns(usage.ru_utime, command->alone ? last.children.user_ns : 0);
-        command->reaped.system_ns += to_ns(usage.ru_stime, command->alone ? last.children.system_ns : 0);
+        struct proc_times used = proc_times_of(&usage);
+        struct proc_times seen = command->alone ? last.children : (struct proc_times){0};
+        command->reaped.user_ns += excess(used.user_ns, seen.user_ns);
+        command->reaped.system_ns += excess(used.system_ns, seen.system_ns);
     }
     return pid;
 }

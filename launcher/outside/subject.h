@@ -63,9 +63,3 @@ void subject_top_up(struct subject *subject, uint32_t tally, uint64_t weight_ns,
 /* Time that no sample saw, under a name such as PROFILE_UNSAMPLED. */
 void subject_charge_marker(struct subject *subject, struct subject_thread *thread, const char *marker,
                            uint64_t weight_ns);
-
-/* By how much one count of time exceeds another; 0 if it does not. */
-static inline uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}

@@ -85,8 +85,7 @@ static uint32_t record_of(struct target *target, struct target_thread *thread)
 static void charge(struct target *target, struct target_thread *thread, uint64_t now_ns)
 {
     struct session *session = target->session;
-    uint64_t longest_ns =
-        MAX_OF(LONGEST_WEIGHT_NS, 10 * NS_PER_US * (uint64_t)session->settings->interval_us);
+    uint64_t longest_ns = MAX_OF(LONGEST_WEIGHT_NS, 10 * session_interval_ns(session));
     uint64_t weight_ns = MIN_OF(now_ns - thread->sampled_ns, longest_ns);
     if (session->settings->clock != CLOCK_KIND_WALL)
         weight_ns = activity_cpu_share(&thread->activity, weight_ns, longest_ns, now_ns);

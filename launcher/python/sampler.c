@@ -105,7 +105,7 @@ static uint64_t take_round(const struct session *session, uint64_t now_ns, bool 
 static uint64_t poll_sampler(struct session *session, uint64_t now_ns)
 {
     const struct settings *settings = session->settings;
-    uint64_t interval_ns = (uint64_t)settings->interval_us * NS_PER_US;
+    uint64_t interval_ns = session_interval_ns(session);
     uint64_t turn_end_ns = now_ns + LONGEST_TURN_NS;
     uint64_t most_samples = settings->samples ? (uint64_t)settings->samples : UINT64_MAX;
     if (now_ns >= state.next_survey_ns)

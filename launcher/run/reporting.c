@@ -8,7 +8,7 @@
 #include "launcher/watch/follow.h"
 #include "launcher/watch/watch.h"
 #include "shared/base/sys.h"
-#include "shared/process/scratch.h"
+#include "shared/report/rescue.h"
 
 struct recording_plan session_recording_plan(const struct session *session, enum sampler_kind sampler)
 {
@@ -147,7 +147,7 @@ int session_report(struct session *session, bool last)
     window_open(window, now_ns, session->charged);
     if (!outputs_write(session->outputs, &named)) {
         session->output_failed = true;
-        scratch_rescue(&named, getenv("TMPDIR"), session->pid);
+        rescue_profile(&named, getenv("TMPDIR"), session->pid);
     }
     int verdict = last ? outputs_final_status(session->outputs, 0) : 0;
     profile_free(&named);

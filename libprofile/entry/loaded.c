@@ -82,8 +82,8 @@ static const char *find_executable(void)
 {
     char path[CONTROL_PATH_SIZE];
     const char *given = (const char *)getauxval(AT_EXECFN);
-    /* With no interpreter, the loader was run as the program, and has put the real one first among the words.
-     */
+    /* With no interpreter, the loader was run as the program, and has put the real one first among
+     * the words. */
     if (!getauxval(AT_BASE) && library.arguments && library.arguments[0])
         return library.arguments[0];
     if (sys_read_link("/proc/self/exe", path, sizeof path) <= 0)

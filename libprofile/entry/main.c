@@ -49,8 +49,8 @@ int profileMain(int argc, char **argv, char **environment)
     return status;
 }
 
-/* If the launcher answers, there is a breakpoint at `main`, and only that signal can come until profileMain.
- */
+/* If the launcher answers, there is a breakpoint at `main`, and only that signal can come
+ * until profileMain. */
 static bool announce_main(void)
 {
     siginfo_t info = {

@@ -84,7 +84,7 @@ static void charge_before_main(struct thread *thread)
     if (library.clock == CLOCK_KIND_WALL && library.control && library.control->traced_pid == library.pid &&
         !since_ns && thread == thread_self)
         used_ns = sys_now_ns() - library.control->launch_ns;
-    charge_marker(thread, PROFILE_BEFORE_MAIN, used_ns - MIN_OF(used_ns, since_ns));
+    charge_marker(thread, PROFILE_BEFORE_MAIN, excess(used_ns, since_ns));
 }
 
 static void begin(void *argument)

@@ -54,7 +54,7 @@ static void read_timeout(const struct blocking_call *call, const long *arguments
 static uint64_t time_left_ns(const struct timeout *timeout)
 {
     uint64_t end_ns = timeout->start_ns + timeout->length_ns, now_ns = sys_now_ns();
-    return MIN_OF(timeout->length_ns, end_ns - MIN_OF(end_ns, now_ns));
+    return MIN_OF(timeout->length_ns, excess(end_ns, now_ns));
 }
 
 static void shorten(const struct blocking_call *call, long *arguments, struct timeout *timeout)

@@ -99,7 +99,7 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
             timeout ? (uint64_t)MIN_OF(timeout->tv_sec, INT32_MAX) * NS_PER_S + (uint64_t)timeout->tv_nsec
                     : 0;
         uint64_t spent_ns = sys_now_ns() - start_ns;
-        left = sys_timespec(length_ns - MIN_OF(length_ns, spent_ns));
+        left = sys_timespec(excess(length_ns, spent_ns));
     }
 }
 

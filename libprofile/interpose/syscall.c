@@ -1,5 +1,5 @@
-/* syscall(2): runtimes use it for calls that libc was slow to wrap, and to get past libc's own bookkeeping.
- */
+/* syscall(2): runtimes use it for calls that libc was slow to wrap, and to get past libc's
+ * own bookkeeping. */
 #include <linux/seccomp.h>
 #include <sched.h>
 

@@ -5,8 +5,8 @@
 
 #include "libprofile/sampling/shield.h"
 
-/* What the library leaves for itself across an exec: "CPU_NS" used so far, and by hand ":WINDOWS:RECORDING".
- */
+/* What the library leaves for itself across an exec: "CPU_NS" used so far, and by
+ * hand ":WINDOWS:RECORDING". */
 #define HANDOVER_VARIABLE "LIBPROFILE_EARLIER"
 
 struct handover {

@@ -22,7 +22,7 @@ void windows_keep_schedule(void);
 /* The process is about to end. */
 void windows_end(enum ending_kind ending, int code);
 
-/* On the work stack. Returns what the next image must be told to go on with the profile, if it `continues`.
- */
+/* On the work stack. Returns what the next image must be told to go on with the profile, if
+ * it `continues`. */
 const char *windows_before_exec(struct arena *arena, bool continues);
 void windows_after_failed_exec(void);

@@ -12,8 +12,8 @@
 #include "shared/base/say.h"
 #include "shared/process/environment.h"
 #include "shared/process/proc.h"
-#include "shared/process/scratch.h"
 #include "shared/recording/reader.h"
+#include "shared/report/rescue.h"
 
 enum { COPY_BUDGET = 1 << 20 }; /* copies are the program's memory */
 
@@ -170,8 +170,8 @@ static void collect(struct times now, bool last)
     facts->ending = facts->ending == ENDING_UNKNOWN ? ENDING_RUNNING : facts->ending;
     facts->real_ns = now.real_ns - state.start.real_ns;
     facts->start_unix_ns += state.sink.start_ns - recording_reader_header(&state.reader)->start_ns;
-    facts->user_ns = now.cpu.user_ns - MIN_OF(now.cpu.user_ns, state.start.cpu.user_ns);
-    facts->system_ns = now.cpu.system_ns - MIN_OF(now.cpu.system_ns, state.start.cpu.system_ns);
+    facts->user_ns = excess(now.cpu.user_ns, state.start.cpu.user_ns);
+    facts->system_ns = excess(now.cpu.system_ns, state.start.cpu.system_ns);
 }
 
 static bool holds_samples(void)
@@ -190,7 +190,7 @@ static bool write_report(bool last)
     profile_init(&named);
     names_resolve(&state.names, &state.raw, outputs_need_detail(&state.outputs), &named);
     bool safe = outputs_write(&state.outputs, &named) ||
-                scratch_rescue(&named, library.temporary_folder, library.pid);
+                rescue_profile(&named, library.temporary_folder, library.pid);
     profile_free(&named);
     return safe;
 }

@@ -21,8 +21,8 @@ static void show_range(struct unwind_stack *stack, uint64_t low, uint64_t high)
     stack->bytes = (const uint8_t *)(uintptr_t)low;
 }
 
-/* Outside what is known of the thread's stack (a fiber's, an alternate one, or garbage) each page is tried.
- */
+/* Outside what is known of the thread's stack (a fiber's, an alternate one, or garbage) each page
+ * is tried. */
 static bool read_elsewhere(struct unwind_stack *stack, uint64_t address, uint64_t *word)
 {
     struct thread *thread = CONTAINER_OF(stack, struct own_stack, stack)->thread;

@@ -48,7 +48,7 @@ uint64_t charge_end_wait(struct thread *thread, uint64_t now_ns, uint64_t cpu_ns
     recording_end_wait(&library.recording, wait->record);
     wait->tally = 0;
     uint64_t weight_ns = pace_advance(thread, now_ns);
-    uint64_t ran_ns = MAX_OF(cpu_ns, wait->cpu_ns) - wait->cpu_ns;
+    uint64_t ran_ns = excess(cpu_ns, wait->cpu_ns);
     uint64_t running_ns = weight_ns ? share_of(weight_ns, ran_ns, now_ns - wait->since_ns) : 0;
     if (weight_ns > running_ns)
         recording_charge(&library.recording, tally, weight_ns - running_ns, 1, now_ns - running_ns);

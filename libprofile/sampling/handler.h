@@ -3,6 +3,6 @@
 
 #include <ucontext.h>
 
-/* Runs with every signal blocked, on whatever stack the kernel chose, and moves to the thread's work stack.
- */
+/* Runs with every signal blocked, on whatever stack the kernel chose, and moves to the thread's
+ * work stack. */
 void handler_take_sample(ucontext_t *context);

@@ -28,8 +28,8 @@ struct thread_wait {
 };
 
 struct thread {
-    /* Held by the thread while it takes a sample, and by others to reach into it. Take the list's lock first.
-     */
+    /* Held by the thread while it takes a sample, and by others to reach into it. Take the list's
+     * lock first. */
     struct lock lock;
     int tid;
     struct pace pace;

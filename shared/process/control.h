@@ -27,8 +27,8 @@ enum { CONTROL_ANNOUNCE_SIGNAL = SIGURG, CONTROL_ANNOUNCE_TAG = 0x70726F66 };
 
 enum { CONTROL_PATH_SIZE = 4096, CONTROL_OPTIONS_SIZE = 2048 };
 
-/* A file in the run folder that every process of the run maps. The launcher keeps it locked while it lives.
- */
+/* A file in the run folder that every process of the run maps. The launcher keeps it locked while
+ * it lives. */
 struct control_page {
     uint32_t wake;           /* a futex: add one and wake it, and the launcher looks around */
     uint32_t dump_requests;  /* add one to ask for a window */

@@ -17,6 +17,6 @@ enum executable_kind executable_classify(const char *path);
 /* Why such a descendant has no profile. */
 enum counter executable_counter(enum executable_kind kind);
 
-/* Looks for a command as execvp does; `search` is the value of PATH, or NULL. Returns 0 or a negative errno.
- */
+/* Looks for a command as execvp does; `search` is the value of PATH, or NULL. Returns 0 or a
+ * negative errno. */
 int executable_find(const char *name, const char *search, char *path, size_t size);

@@ -14,7 +14,6 @@
 #include "shared/base/text.h"
 #include "shared/process/control.h"
 #include "shared/recording/layout.h"
-#include "shared/report/report.h"
 
 enum { ZFS_SUPER_MAGIC = 0x2FC12FC1, ATTEMPTS = 8, SETTLING_S = 60 };
 
@@ -133,46 +132,4 @@ static void sweep_entry(void *folder, const char *name)
 void scratch_sweep(const char *private_folder)
 {
     sys_list_folder(private_folder, sweep_entry, (void *)private_folder);
-}
-
-struct rescue {
-    const struct profile *profile;
-    int pid;
-    char path[CONTROL_PATH_SIZE];
-};
-
-static int save_in(void *context, const char *folder)
-{
-    struct rescue *rescue = context;
-    format_string(rescue->path, sizeof rescue->path, "%s/kept-%d-%llx.profrec", folder, rescue->pid,
-                  (unsigned long long)(sys_now_ns() / NS_PER_US));
-    int fd = sys_open(rescue->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (fd < 0)
-        return fd;
-    struct settings settings;
-    settings_init(&settings);
-    settings.timeline = 1;
-    struct arena arena = {0};
-    struct out *out = ARENA_NEW(&arena, struct out, 1);
-    out_init(out, fd);
-    report_write_profrec(&(struct report){.profile = rescue->profile, .settings = &settings, .arena = &arena},
-                         out);
-    int error = out_flush(out);
-    sys_close(fd);
-    arena_free(&arena);
-    if (error)
-        SYS(unlinkat, AT_FDCWD, rescue->path, 0);
-    return error;
-}
-
-bool scratch_rescue(const struct profile *named, const char *preferred, int pid)
-{
-    struct rescue rescue = {.profile = named, .pid = pid};
-    int error = scratch_make(
-        &(struct scratch_choice){.preferred = preferred, .make = save_in, .context = &rescue, .quiet = true});
-    if (error)
-        say("the recording could not be kept either: %s", sys_error_text(error));
-    else
-        say("the recording is kept; for its report, run: prof -i %s", rescue.path);
-    return !error;
 }

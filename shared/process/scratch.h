@@ -2,7 +2,7 @@
  * folder, and the recordings of processes that were preloaded by hand. */
 #pragma once
 
-#include "shared/profile/profile.h"
+#include "shared/base/macros.h"
 
 struct scratch_choice {
     const char *preferred; /* the value of TMPDIR, or NULL */
@@ -13,13 +13,10 @@ struct scratch_choice {
     bool quiet;
 };
 
-/* Tries the temporary folders in turn, and says why if TMPDIR was of no use. Returns 0 or a negative errno.
- */
+/* Tries the temporary folders in turn, and says why if TMPDIR was of no use. Returns 0 or a
+ * negative errno. */
 int scratch_make(const struct scratch_choice *choice);
 /* Removes what dead launchers and reported processes have left in a private folder. */
 void scratch_sweep(const char *private_folder);
 /* Removes a file, or a run folder and its files; then the private folder, if that leaves it empty. */
 void scratch_remove(const char *path);
-
-/* Saves a profile that its outputs would not take, and says where. */
-bool scratch_rescue(const struct profile *named, const char *preferred, int pid);

@@ -60,8 +60,7 @@ static void add_event(struct collection *work, struct recording_seen *seen, uint
     uint32_t tally = weight_ns ? tally_of(work, seen) : 0;
     uint64_t start_ns = work->sink->start_ns;
     if (tally)
-        profile_add_event(work->profile,
-                          (struct profile_event){MAX_OF(end_ns, start_ns) - start_ns, weight_ns, tally});
+        profile_add_event(work->profile, (struct profile_event){excess(end_ns, start_ns), weight_ns, tally});
 }
 
 /* Copies an event out of the ring. False if it is not written yet, or has been written over. */
@@ -118,7 +117,7 @@ static void collect_tally(struct collection *work, struct recording_seen *seen, 
         ATOMIC_LOAD(&RECORD(work->reader, recording_tally, seen->offset)->samples) + !!seen->owed_ns;
     struct profile_tally *tally = &work->profile->tallies.items[seen->tally];
     tally->weight_ns += weight_ns - seen->weight_ns;
-    tally->samples += samples - MIN_OF(samples, seen->samples);
+    tally->samples += excess(samples, seen->samples);
     seen->weight_ns = weight_ns;
     seen->samples = MAX_OF(samples, seen->samples);
     if (recording_reader_header(work->reader)->event_capacity && seen->owed_ns > seen->timeline_ahead_ns) {
@@ -133,7 +132,7 @@ static void collect_remarks(struct collection *work)
     const struct recording_header *header = recording_reader_header(reader);
     for (size_t i = 0; i < COUNTER_SLOTS; i++) {
         uint64_t value = ATOMIC_LOAD(&header->counters[i]);
-        work->profile->facts.counters[i] += value - MIN_OF(value, reader->counters_seen[i]);
+        work->profile->facts.counters[i] += excess(value, reader->counters_seen[i]);
         reader->counters_seen[i] = MAX_OF(value, reader->counters_seen[i]);
     }
     struct records_list list = records_list_from(&header->notes);

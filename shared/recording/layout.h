@@ -61,8 +61,8 @@ static inline uint32_t recording_frame_module(uint64_t frame)
     return (uint32_t)(frame >> 48);
 }
 
-/* The first is the process that made the recording; more are forked children that could not make their own.
- */
+/* The first is the process that made the recording; more are forked children that could not make
+ * their own. */
 struct recording_process {
     uint32_t next;
     int32_t pid, parent_pid;

@@ -39,8 +39,8 @@ static inline enum step_outcome step_register(const struct unwind_registers *reg
     return registers->known >> number & 1 ? STEP_MADE : STEP_NEEDS_REGISTER;
 }
 
-/* Evaluates the DWARF expression at that offset in the table, with `*cfa` on its stack unless that is NULL.
- */
+/* Evaluates the DWARF expression at that offset in the table, with `*cfa` on its stack unless that
+ * is NULL. */
 enum step_outcome step_evaluate(const struct step_context *context, int32_t offset, const uint64_t *cfa,
                                 uint64_t *value);
 /* Restores every register that it can. */

@@ -268,8 +268,8 @@ static enum step_outcome walk_from(struct walk *walk, const struct unwind_regist
     return walk->space->abi->word_size == 8 ? walk_words(walk, mode, 8) : walk_words(walk, mode, 4);
 }
 
-/* Whether the word that a frameless leaf would return to is covered by a table, and leads to a whole stack.
- */
+/* Whether the word that a frameless leaf would return to is covered by a table, and leads to a
+ * whole stack. */
 static bool walk_frameless_leaf(struct walk *walk, const struct unwind_registers *registers)
 {
     walk_from(walk, registers, WALK_FRAMELESS_LEAF);

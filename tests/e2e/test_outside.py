@@ -105,7 +105,9 @@ class Ptrace(Both, OutsideCase):
         for _ in range(5):
             time.sleep(0.02)
             os.kill(pid, signal.SIGSTOP)
-            support.wait_until(lambda: status_field(pid, "State") in "tT", "the stop")
+            # A sample stops it too, so the signal must have been taken first.
+            support.wait_until(lambda: not int(status_field(pid, "ShdPnd"), 16) and status_field(pid, "State") in "tT",
+                               "the stop")
             ticks = Path(f"/proc/{pid}/stat").read_text().split()[13]
             time.sleep(0.03)
             self.assertEqual(Path(f"/proc/{pid}/stat").read_text().split()[13], ticks)

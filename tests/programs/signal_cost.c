@@ -1,5 +1,5 @@
-/* Prints the median pause, in microseconds, that a timer's signal with an empty handler causes on this host.
- */
+/* Prints the median pause, in microseconds, that a timer's signal with an empty handler causes on
+ * this host. */
 #include <signal.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
-/* usage: periodic USEC. For two seconds, spends 30% of each such period in one function and 70% in another.
- */
+/* usage: periodic USEC. For two seconds, spends 30% of each such period in one function and 70%
+ * in another. */
 #include "tests/programs/common.h"
 
 INLINE void work_until(double end_ms)

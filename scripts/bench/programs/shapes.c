@@ -1,7 +1,7 @@
 /* usage: shapes MS THREADS DEPTH PATHS [LIBRARY...]
  * Spends that much CPU time, split among the threads, DEPTH calls deep, in turn at the end of each of PATHS
- * distinct stacks and inside each library. Then prints its resident kilobytes, while the threads still live.
- */
+ * distinct stacks and inside each library. Then prints its resident kilobytes, while the threads
+ * still live. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>

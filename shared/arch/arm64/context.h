@@ -35,8 +35,8 @@ static inline __attribute__((always_inline)) void arch_registers_here(struct unw
     registers->pc_is_return_address = false;
 }
 
-/* No register shows that a call was under way, so the code is read; a program may be about to fault on it.
- */
+/* No register shows that a call was under way, so the code is read; a program may be about to fault
+ * on it. */
 static inline enum arch_call_state arch_call_state(const ucontext_t *context)
 {
     uintptr_t pc = context->uc_mcontext.pc;

@@ -46,8 +46,10 @@ FRAME void *realloc(void *old, size_t size)
 FRAME void allocate(void)
 {
     for (double end = cpu_ms() + 200; cpu_ms() < end;) {
-        void *volatile block = malloc(1);
-        free(block);
+        for (int i = 0; i < 100; i++) {
+            void *volatile block = malloc(1);
+            free(block);
+        }
     }
 }
 int main(void)

@@ -1,0 +1,7 @@
+/* The last resort for a profile that its outputs would not take. */
+#pragma once
+
+#include "shared/profile/profile.h"
+
+/* Saves it in the temporary folder, and says where. `preferred` is the value of TMPDIR, or NULL. */
+bool rescue_profile(const struct profile *named, const char *preferred, int pid);
