@@ -64,6 +64,11 @@ class Scenes:
         for line in 3, 1004:
             self.assert_at_least(stacks, f"* (far.py:1005);far (far.py:{line});spin (scenes.py:1?)", 25)
 
+    def test_lines_of_code_that_is_compiled_again(self):
+        stacks = self.scene("recompiled", "--lines", seconds=0.4)
+        for line in 2, 12, 22, 32:
+            self.assert_at_least(stacks, f"<module> (<string>:{line});spin (*", 10)
+
     def test_threads(self):
         stacks = self.scene("threads", seconds=0.15)
         for worker in "first_worker", "second_worker", "compressor":

@@ -8,7 +8,7 @@ enum { TRUSTED_SIGNALS = 7, STEADY_BEFORE_TURNS = 12 };
 /* Reading the clock can make the scheduler notice that the thread's time is up. */
 #define LONGEST_CLOCK_READ_NS (10 * NS_PER_US)
 #define SHORTEST_STEP_NS (20 * NS_PER_US) /* a signal alone takes a good part of that */
-#define LONGEST_HANDLER_NS (500 * NS_PER_US)
+#define LONG_HANDLER_NS (100 * NS_PER_US)
 #define SHORTEST_WAIT_NS (5 * NS_PER_US)
 #define WATCH_AFTER_NS (200 * NS_PER_US) /* more CPU time than a wake-up takes */
 
@@ -155,21 +155,26 @@ uint64_t pace_advance(struct thread *thread, uint64_t clock_ns)
     return missed_ns + period_ns;
 }
 
-/* When the next point comes on CLOCK_MONOTONIC, if the thread keeps its CPU. */
-static uint64_t expected_ns(const struct pace *pace, uint64_t clock_ns, uint64_t now_ns)
+/* How long the thread must run to reach the next point. */
+static uint64_t wait_for_point_ns(const struct pace *pace, uint64_t clock_ns)
 {
-    return now_ns + MAX_OF(pace->due_ns, clock_ns + SHORTEST_WAIT_NS) - clock_ns;
+    /* Never 0: a CPU timer would then fire at once, here, and not on a tick in the program's own code. */
+    return MAX_OF(excess(pace->due_ns, clock_ns), SHORTEST_WAIT_NS);
+}
+
+static void arm(struct pace *pace, uint64_t wait_ns, uint64_t now_ns)
+{
+    pace->armed_step_ns = pace->step_ns;
+    pace->steady_signals = pace->trusted_signals = 0;
+    if (library.fine)
+        timers_aim_fine(&pace->timers, now_ns + wait_ns, pace->step_ns);
+    else
+        timers_aim_cpu(&pace->timers, wait_ns, pace->step_ns);
 }
 
 void pace_arm(struct thread *thread, uint64_t clock_ns, uint64_t now_ns)
 {
-    struct pace *pace = &thread->pace;
-    pace->armed_step_ns = pace->step_ns;
-    pace->steady_signals = pace->trusted_signals = 0;
-    if (library.fine)
-        timers_aim_fine(&pace->timers, expected_ns(pace, clock_ns, now_ns), pace->step_ns);
-    else /* a time that has passed would fire at once, here, and not on a tick in the program's own code */
-        timers_aim_cpu(&pace->timers, MAX_OF(pace->due_ns, clock_ns + 1) - clock_ns, pace->step_ns);
+    arm(&thread->pace, wait_for_point_ns(&thread->pace, clock_ns), now_ns);
 }
 
 /* The next signal needs no help. Where two timers take turns, the one after can be aimed at little cost. */
@@ -179,10 +184,10 @@ static void keep_fine_beat(struct thread *thread, uint64_t clock_ns, uint64_t no
     struct timers *timers = &pace->timers;
     timers_pass(timers);
     if (pace->steady_signals < STEADY_BEFORE_TURNS) {
-        if (++pace->steady_signals == STEADY_BEFORE_TURNS && timers->later.id == TIMERS_NONE)
-            timers->later.id = timers_create(CLOCK_MONOTONIC, thread->tid);
+        if (++pace->steady_signals == STEADY_BEFORE_TURNS)
+            timers_add_second(timers, thread->tid);
     } else if (timers->later.id != TIMERS_NONE) {
-        timers_take_turns(timers, expected_ns(pace, clock_ns, now_ns) + pace->step_ns, pace->step_ns);
+        timers_take_turns(timers, now_ns + wait_for_point_ns(pace, clock_ns) + pace->step_ns, pace->step_ns);
         pace->armed_step_ns = pace->step_ns;
     }
 }
@@ -214,6 +219,17 @@ static void end_block(struct pace *pace)
     start_measuring_cost(pace);
 }
 
+/* A handler that was preempted must not look like a costly one. */
+static uint64_t handler_cost_ns(const struct thread *thread, uint64_t clock_ns, uint64_t start_ns)
+{
+    uint64_t spent_ns = sys_now_ns() - start_ns;
+    if (LIKELY(spent_ns < LONG_HANDLER_NS))
+        return spent_ns;
+    uint64_t ran_ns =
+        excess(pace_cpu_ns(thread), library.clock == CLOCK_KIND_WALL ? thread->wait.cpu_ns : clock_ns);
+    return MIN_OF(spent_ns, ran_ns);
+}
+
 void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns, uint64_t advance_ns)
 {
     struct pace *pace = &thread->pace;
@@ -227,8 +243,12 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
         pace->least_latency_ns = MIN_OF(pace->least_latency_ns, latency_ns);
         keep_fine_beat(thread, clock_ns, now_ns);
     }
-    /* A handler that was preempted must not look like a costly one. */
-    pace->block_cost_ns += MIN_OF(sys_now_ns() - now_ns, MIN_OF(2 * pace->step_ns, LONGEST_HANDLER_NS));
+    uint64_t cost_ns = handler_cost_ns(thread, clock_ns, now_ns);
+    /* However long a sample takes, the program gets as long before the next. */
+    if (cost_ns > MAX_OF(LONG_HANDLER_NS, pace->step_ns / 2))
+        arm(pace, cost_ns, sys_now_ns());
+    pace->block_cost_ns +=
+        MIN_OF(cost_ns, 2 * pace->step_ns); /* one stall of the host must not slow the rate */
     if (++pace->block_count == BLOCK_SAMPLES)
         end_block(pace);
 }

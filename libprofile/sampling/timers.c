@@ -1,7 +1,12 @@
 #include "libprofile/sampling/timers.h"
 
-#include "libprofile/core/library.h"
+#include <sys/resource.h>
+
 #include "libprofile/signals/actions.h"
+#include "libprofile/threads/thread.h"
+
+/* Timers count against the limit on pending signals. The second ones take at most this fraction of it. */
+enum { SHARE_OF_TIMERS = 16 };
 
 static int create(clockid_t clock, int signal, int tid, int tag)
 {
@@ -36,6 +41,12 @@ static void end_turns(struct timers *timers)
 int timers_create(clockid_t clock, int tid)
 {
     return create(clock, actions_sampling_signal, tid, TIMERS_TAG_SAMPLE);
+}
+
+void timers_add_second(struct timers *timers, int tid)
+{
+    if (timers->later.id == TIMERS_NONE && sys_limit(RLIMIT_SIGPENDING) / SHARE_OF_TIMERS > threads.count)
+        timers->later.id = timers_create(CLOCK_MONOTONIC, tid);
 }
 
 void timers_delete(struct timers *timers)

@@ -46,6 +46,8 @@ static inline bool timers_sent(const siginfo_t *info)
 /* Makes a timer that sends the sampling signal to that thread; TIMERS_NONE if the kernel refuses. The other
  * functions pass over such a timer. */
 int timers_create(clockid_t clock, int tid);
+/* Makes the second fine timer, unless there is one, or the user may have only few timers. */
+void timers_add_second(struct timers *timers, int tid);
 void timers_delete(struct timers *timers);
 
 /* Signals come after `wait_ns` of CPU time, and then every `step_ns`. */

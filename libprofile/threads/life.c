@@ -100,7 +100,8 @@ void thread_enter(struct thread *prepared, const void *root)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
-    pthread_once(&once, make_exit_key);
+    if (!has_exit_key) /* a sanitizer's pthread_once would crash in a thread that it has yet to set up */
+        pthread_once(&once, make_exit_key);
     if (has_exit_key)
         pthread_setspecific(exit_key, &exit_key);
     actions_note_use(mask_change(SIG_BLOCK, 0));

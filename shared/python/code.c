@@ -145,6 +145,10 @@ bool python_code_label(const struct python_code *code, struct python_runtime *ru
         return false;
     uint64_t shape = hash_add(hash_pair(code->address, code->lines),
                               code->bytecode_size << 32 | (uint32_t)code->first_line);
+    /* What exec and eval compile has the same name, file and first line whatever its source, and is often at
+     * the same address too. */
+    if (label->file[0] == '<' || text_equal(label->name, "<module>"))
+        shape ^= python_lines_hash(&runtime->layout, memory, code->lines);
     label->identity = hash_bytes(label->file_hash ^ shape, label->name, (size_t)length);
     return true;
 }

@@ -18,7 +18,7 @@ enum { PYTHON_NAME_SIZE = 512, PYTHON_FILE_SIZE = 4096 };
 /* A code object's texts; longer ones are cut. Zero `file_object` before the first use in each sample: with
  * it, a run of frames from one file reads the path once. */
 struct python_label {
-    uint64_t identity; /* a hash of both texts, and of the code's address, size and first line */
+    uint64_t identity; /* a hash of both texts, and of what else tells the code from other code */
     uint64_t file_object, file_hash;
     char name[PYTHON_NAME_SIZE];
     char file[PYTHON_FILE_SIZE];

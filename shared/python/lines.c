@@ -1,5 +1,7 @@
 #include "shared/python/lines.h"
 
+#include "shared/base/hash.h"
+
 enum { LARGEST_TABLE = 1 << 22, NO_LINE = 0 };
 
 /* A table, read a piece at a time. */
@@ -94,16 +96,32 @@ static int64_t search_locations(struct stream *stream, int64_t line, uint64_t of
     return NO_LINE;
 }
 
+static void open_table(struct stream *stream, const struct python_layout *layout,
+                       struct python_memory *memory, uint64_t table)
+{
+    stream->memory = memory;
+    stream->address = table + layout->at.bytes_data;
+    stream->at = stream->end = NULL;
+    stream->failed =
+        !python_try_number(memory, table + layout->at.object_size, layout->word_size, &stream->left) ||
+        stream->left > LARGEST_TABLE;
+}
+
+uint64_t python_lines_hash(const struct python_layout *layout, struct python_memory *memory, uint64_t table)
+{
+    struct stream stream;
+    open_table(&stream, layout, memory, table);
+    uint64_t hash = 0;
+    while (next_piece(&stream))
+        hash = hash_bytes(hash, stream.at, (size_t)(stream.end - stream.at));
+    return hash;
+}
+
 uint32_t python_line_at(const struct python_layout *layout, struct python_memory *memory, uint64_t table,
                         int32_t first_line, uint64_t offset)
 {
     struct stream stream; /* not zeroed: `spare` is large */
-    stream.memory = memory;
-    stream.address = table + layout->at.bytes_data;
-    stream.at = stream.end = NULL;
-    stream.failed =
-        !python_try_number(memory, table + layout->at.object_size, layout->word_size, &stream.left) ||
-        stream.left > LARGEST_TABLE;
+    open_table(&stream, layout, memory, table);
     int64_t line = layout->minor == 9    ? search_steps(&stream, first_line, offset)
                    : layout->minor == 10 ? search_ranges(&stream, first_line, offset)
                                          : search_locations(&stream, first_line, offset);

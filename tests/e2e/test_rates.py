@@ -28,6 +28,11 @@ class Rates(support.TestCase):
             self.assertIn("backed off", done.stderr)
             self.assertGreater(Stacks.read(self.folder / "out.folded").weight("bottom"), 200000)
 
+    def test_a_sample_that_outlasts_the_interval_leaves_the_program_time(self):
+        for options in ("-u", 100), ("-u", 1000), ("-2", "-u", 1000), ("-1", "-u", 1000):
+            stacks = self.folded(*options, compile_program("costly_stack.c"), timeout=20)
+            self.assertGreater(stacks.share("descend;bottom"), 40, options)
+
     def test_large_process_forks_at_the_highest_rate(self):
         """A fork starts again after each signal, so it would never end."""
         self.assert_at_least(self.folded("-2", "-u", 1, compile_program("crowd.c"), "fork", 128), "main", 50)

@@ -33,6 +33,15 @@ class Undisturbed(support.TestCase):
         for report in self.both_ways("locking_memory"):
             self.assertIn("status 0", report)
 
+    def test_clangs_thread_sanitizer(self):
+        """Its runtime is in the program, and so comes before the library."""
+        if os.uname().machine != "x86_64":
+            self.skipTest("needs x86_64")
+        program = compile_program("cases/thread_sanitized.c", "-fsanitize=thread", "-no-pie", compiler="clang")
+        if self.run_command([program], status=None).returncode:
+            self.skipTest("the sanitizer does not work here")
+        self.assert_at_least(self.folded("-u", 200, program), "worker", 25)
+
     def test_seccomp_filter_then_exec(self):
         for report in self.both_ways("filter_then_exec"):
             self.assertIn("seccomp", report)

@@ -173,6 +173,13 @@ def upheaval():
     print("done")
 
 
+def recompiled():
+    """Equal times on lines 2, 12, 22 and 32 of code that differs in nothing else."""
+    for blank_lines in 0, 10, 20, 30:
+        for _ in range(5):
+            exec("\n" * (blank_lines + 1) + "spin(SECONDS / 20)\n")
+
+
 def subinterpreter():
     from concurrent import interpreters
     inner = interpreters.create()
