@@ -16,8 +16,8 @@ from support import BUILD, PROF, PROGRAMS, Stacks
 
 # One case sends SIGUSR1 to a thread other than the first, where only the library can catch it.
 CASES = cases.ALL.keys() - {"descriptor_numbers"}
-# A stop gives a long getrandom a short count, as Ctrl-Z does.
-PTRACE_CASES = CASES - {"blocking_calls"}
+# A stop gives a long getrandom or write a short count, as Ctrl-Z does.
+PTRACE_CASES = CASES - {"blocking_calls", "steady_then_write"}
 # perf events see no real time, no second stack, and for an ordinary user no callers of system time.
 PERF_CASES = {name for name in CASES if cases.ALL[name].clock != "wall"} - {"handler_altstack"}
 PERF_CASES -= {"clock_cpu"} if os.geteuid() else set()

@@ -70,14 +70,21 @@ static bool mostly_waited(const struct profile_facts *facts)
            facts->real_ns >= 100 * NS_PER_MS;
 }
 
+static const char *way_to_more_samples(const struct profile_facts *facts)
+{
+    if (facts->sampler == SAMPLER_AUTO)
+        return "";
+    if (facts->counters[COUNTER_BACKED_OFF] || facts->interval_ns <= 100 * NS_PER_US)
+        return " Run for longer.";
+    return facts->interval_ns > NS_PER_MS ? " Run for longer, or sample faster: -u 1000."
+                                          : " Run for longer, or sample faster: -u 100.";
+}
+
 static void advise_on_count(struct adviser *adviser)
 {
     const struct profile_facts *facts = &adviser->profile->facts;
     const struct summary *summary = adviser->summary;
-    const char *faster = facts->sampler == SAMPLER_AUTO   ? ""
-                         : facts->interval_ns > NS_PER_MS ? " Run for longer, or sample faster: -u 1000."
-                         : facts->interval_ns > 100 * NS_PER_US ? " Run for longer, or sample faster: -u 100."
-                                                                : " Run for longer.";
+    const char *faster = way_to_more_samples(facts);
     if (!summary->total_ns && facts->filtered_ns) {
         ADVISE(adviser, "No sample passed the filters. A glob must match a whole name: try '*name*'.");
         return;

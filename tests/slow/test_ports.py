@@ -16,7 +16,7 @@ def among(prefix, names):
 
 # These need a tool or a library that only the host has.
 NEED_THE_HOST = without("sanitized", "leak_checker", "stripped_go", "another_tracer", "the_loader_shows",
-                        "test_fuzz", "embedding_programs", "loaded_late", "calls_c_calls")
+                        "test_fuzz", "embedding_programs", "loaded_late", "calls_c_calls", "go_that_a_command")
 # What these measure is a matter of speed, and the host's own run has judged it.
 NEED_SPEED = without("in_step", "short_processes", "hardly_ever")
 LEFT_OUT = [*NEED_THE_HOST, *NEED_SPEED]
