@@ -87,10 +87,9 @@ def processes() -> Iterator[Measure]:
 
 
 def calls() -> Iterator[Measure]:
-    def call_ns(*command: object) -> float:
-        return figure(r"([\d.]+) ns", run(*command))
+    def more_ns(name: str) -> float:
+        return figure(r"(-?[\d.]+) ns more", run(*QUIET, build("calls.c"), name))
 
-    for name in "read", "sigprocmask", "syscall", "poll with a timeout":
-        command = build("calls.c"), name
-        yield Measure(f"An interposed call: {name}", "ns", "at most 10 ns more", subtract=True, contenders={
-            "alone": partial(call_ns, *command), "prof": partial(call_ns, *QUIET, *command)})
+    titles = "read", "syscall", "sigprocmask with the old mask", "poll with a timeout"
+    yield Measure("What an interposer adds to a call", "ns", "at most 10 ns", compare=False, contenders={
+        title: partial(more_ns, title.split()[0]) for title in titles})
