@@ -110,9 +110,11 @@ class SameResults(support.TestCase):
             self.run_command(["redis-benchmark", "-s", "socket", "-n", 5000, "-t", "incr,lpush"])
             script = "get counter:__rand_int__\nllen mylist\nblpop none 0.1\nbgsave\n"
             answers = self.run_command(["redis-cli", "-s", "socket"], input=script).stdout
+            # Or redis sends its child SIGUSR1, which asks for a report until the child has a handler.
+            wait_until((self.folder / "dump.rdb").exists, "the saving child")
             self.run_command(["redis-cli", "-s", "socket", "shutdown", "nosave"])
             self.finish(server)
-            (self.folder / "dump.rdb").unlink(missing_ok=True)
+            (self.folder / "dump.rdb").unlink()
             return answers
 
         alone = serve()
