@@ -8,6 +8,33 @@ void recording_sink_reserve_command(struct recording_sink *sink, int pid, const 
     sink->reserved = profile_add_process(sink->profile, (struct profile_process){.pid = pid, .name = name});
 }
 
+static uint64_t key_of_image(int pid, const char *executable)
+{
+    return hash_string(hash_pair(0, (uint32_t)pid), executable);
+}
+
+/* An outside sampler learns of the executable only from its first sample. A record that has none is of the
+ * same image as another of that pid, whichever is read first. */
+static uint32_t find_image(struct recording_sink *sink, const struct profile_process *process)
+{
+    struct profile *profile = sink->profile;
+    uint64_t key = key_of_image(process->pid, process->executable);
+    uint32_t index = map_get(&sink->processes, key);
+    if (index)
+        return index;
+    if (sink->reserved && profile->processes.items[sink->reserved].pid == process->pid) {
+        index = sink->reserved;
+        sink->reserved = 0;
+    } else {
+        index = map_get(&sink->processes, key_of_image(process->pid, ""));
+        if (!index || *profile->processes.items[index].executable)
+            return 0;
+    }
+    profile->processes.items[index].parent_pid = process->parent_pid;
+    profile->processes.items[index].executable = profile_string(profile, process->executable);
+    return *map_place(&sink->processes, &profile->arena, key) = index;
+}
+
 static uint32_t add_process(struct collection *work, const struct recording_process *record)
 {
     struct recording_reader *reader = work->reader;
@@ -18,14 +45,8 @@ static uint32_t add_process(struct collection *work, const struct recording_proc
         .name = arena_copy_bytes(&work->arena, record->name, sizeof record->name),
         .executable = records_string(reader, &work->arena, record->executable),
     };
-    uint64_t key = hash_string(hash_pair(0, (uint32_t)process.pid), process.executable);
-    uint32_t index = map_get(&work->sink->processes, key);
-    if (work->sink->reserved && profile->processes.items[work->sink->reserved].pid == process.pid) {
-        index = *map_place(&work->sink->processes, &profile->arena, key) = work->sink->reserved;
-        work->sink->reserved = 0;
-        profile->processes.items[index].parent_pid = process.parent_pid;
-        profile->processes.items[index].executable = profile_string(profile, process.executable);
-    }
+    uint64_t key = key_of_image(process.pid, process.executable);
+    uint32_t index = find_image(work->sink, &process);
     if (!index && profile->processes.count > RECORDING_PROCESS_CAP && !reader->lives_on) {
         process.pid = process.parent_pid = 0;
         key = hash_string(1, process.name);
@@ -35,11 +56,14 @@ static uint32_t add_process(struct collection *work, const struct recording_proc
         index = *map_place(&work->sink->processes, &profile->arena, key) =
             profile_add_process(profile, process);
     struct profile_process *added = &profile->processes.items[index];
+    if (added->pid)
+        *map_place(&work->sink->processes, &profile->arena, key_of_image(added->pid, "")) = index;
     if (!added->pid && !reader->pooled)
         added->pooled++;
     reader->pooled |= !added->pid;
     added->lives_on = reader->lives_on;
-    added->name = profile_string(profile, process.name);
+    if (*process.executable || !*added->executable)
+        added->name = profile_string(profile, process.name);
     if (added->pid && record->maps)
         added->maps = profile_string(profile, records_string(reader, &work->arena, record->maps));
     return index;

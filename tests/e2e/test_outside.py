@@ -102,15 +102,19 @@ class Ptrace(Both, OutsideCase):
     def test_job_control_passes_through(self):
         prof = self.start([PROF, "--sampler", "ptrace", "-2", "-u", 200, self.program(), "step"])
         pid = int(prof.stderr.readline().split()[-1])
+
+        def ran_ns():
+            return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
         for _ in range(5):
             time.sleep(0.02)
             os.kill(pid, signal.SIGSTOP)
             # A sample stops it too, so the signal must have been taken first.
             support.wait_until(lambda: not int(status_field(pid, "ShdPnd"), 16) and status_field(pid, "State") in "tT",
                                "the stop")
-            ticks = Path(f"/proc/{pid}/stat").read_text().split()[13]
+            before_ns = ran_ns()
             time.sleep(0.03)
-            self.assertEqual(Path(f"/proc/{pid}/stat").read_text().split()[13], ticks)
+            self.assertLess(ran_ns() - before_ns, 5e6)  # to go from one kind of stop to another takes a little
             os.kill(pid, signal.SIGCONT)
         self.assertEqual(self.finish(prof).stdout, "done\n")
 

@@ -142,6 +142,26 @@ TEST(windows_add_up_while_threads_write)
     assert_false(reader.damaged);
 }
 
+TEST(a_record_without_an_executable_joins_its_process)
+{
+    static const char *const executables[] = {NULL, "/bin/name", NULL, "/bin/other"};
+    for (size_t first = 0; first < 2; first++) {
+        profile_free(&profile);
+        profile_init(&profile);
+        struct recording_sink sink = {.profile = &profile};
+        for (size_t i = first; i < COUNT_OF(executables); i++) {
+            begin(1 << 16, 0);
+            process = recording_add_process(&recording, 8, 7, "child", executables[i]);
+            thread = recording_add_thread(&recording, process, 8, "main");
+            recording_charge(&recording, tally_of(5000, 1, 0), 3, 1, 0);
+            recording_reader_collect(&reader, &sink, 0);
+        }
+        assert_int_equal(profile.processes.count, 4); /* none, the recording's owner, and two images */
+        assert_string_equal(profile.processes.items[2].executable, "/bin/name");
+        assert_string_equal(profile.processes.items[3].executable, "/bin/other");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +171,7 @@ int main(void)
         cmocka_unit_test(a_wait_under_way_is_charged_once),
         cmocka_unit_test(a_timeline_that_is_written_over_says_so),
         cmocka_unit_test(threads_past_the_cap_are_pooled),
+        cmocka_unit_test(a_record_without_an_executable_joins_its_process),
         cmocka_unit_test(windows_add_up_while_threads_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
