@@ -3,7 +3,7 @@
 
 C_FILES = $(shell find shared libprofile launcher tests scripts -name node_modules -prune -o -type f \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
-SHELL_FILES = $(shell grep -rlE --exclude-dir=node_modules '^\#!/(bin/|usr/bin/env )(ba)?sh' scripts tests .ci)
+SHELL_FILES = $(shell grep -rlIE --exclude-dir=node_modules '^\#!/(bin/|usr/bin/env )(ba)?sh' scripts tests .ci)
 TIDY_SOURCES = $(SHARED_SOURCES) $(LIBRARY_SOURCES) $(LAUNCHER_SOURCES) $(call sources_of,tests scripts)
 
 .PHONY: lint format tidy
