@@ -148,9 +148,8 @@ int command_wait(struct command *command, int *status)
     witness_note_end(pid);
     if (counts) {
         struct proc_times used = proc_times_of(&usage);
-        struct proc_times seen = command->alone ? last.children : (struct proc_times){0};
-        command->reaped.user_ns += excess(used.user_ns, seen.user_ns);
-        command->reaped.system_ns += excess(used.system_ns, seen.system_ns);
+        command->reaped.user_ns += excess(used.user_ns, last.children.user_ns);
+        command->reaped.system_ns += excess(used.system_ns, last.children.system_ns);
     }
     return pid;
 }

@@ -1,12 +1,10 @@
 #include "launcher/outside/binary.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +12,7 @@
 #include "shared/base/format.h"
 #include "shared/base/hash.h"
 #include "shared/base/text.h"
+#include "shared/symbols/mapped.h"
 
 /* Some linkers load code a few pages further from the start than it lies in the file. */
 enum { MOST_PAGES_OF_SHIFT = 4, LARGEST_REBUILT = 1 << 30 };
@@ -52,14 +51,11 @@ bool binary_any_is_go(void)
 
 bool binary_file_is(const char *path, bool (*question)(const struct elf_file *file))
 {
-    struct file_status status = {0};
     struct elf_file file;
-    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
-    const void *bytes =
-        sys_fstat(fd, &status) ? NULL : sys_map((size_t)status.size, PROT_READ, MAP_PRIVATE, fd);
-    sys_close(fd);
-    bool answer = bytes && elf_file_parse(&file, bytes, (size_t)status.size) && question(&file);
-    sys_unmap(bytes, (size_t)status.size);
+    if (!mapped_elf_open(&file, path))
+        return false;
+    bool answer = file.image.segment_count && question(&file);
+    mapped_elf_close(&file);
     return answer;
 }
 

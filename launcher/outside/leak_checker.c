@@ -5,9 +5,7 @@
 
 #include "launcher/outside/binary.h"
 #include "launcher/outside/remote.h"
-#include "shared/base/text.h"
-
-enum { NAME_FIELD = 2, EXIT_SIGNAL_FIELD = 38 }; /* of /proc/PID/stat */
+#include "shared/process/proc.h"
 
 static bool checks_for_leaks(const struct elf_file *file)
 {
@@ -29,12 +27,8 @@ struct search {
 /* Unlike a forked child, the tracer sends no signal when it ends. */
 static void check_child(void *context, int child)
 {
-    char text[1024];
-    const char *at =
-        sys_read_file(REMOTE_PATH(child, "stat"), text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-    for (int field = NAME_FIELD; at && field < EXIT_SIGNAL_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    ((struct search *)context)->found |= at && text_starts_with(at, " 0 ");
+    struct proc_status status;
+    ((struct search *)context)->found |= proc_read_status(child, 0, &status) && !status.exit_signal;
 }
 
 static void check_thread(void *context, int tid)

@@ -247,8 +247,8 @@ void pace_after_signal(struct thread *thread, uint64_t clock_ns, uint64_t now_ns
     /* However long a sample takes, the program gets as long before the next. */
     if (cost_ns > MAX_OF(LONG_HANDLER_NS, pace->step_ns / 2))
         arm(pace, cost_ns, sys_now_ns());
-    pace->block_cost_ns +=
-        MIN_OF(cost_ns, 2 * pace->step_ns); /* one stall of the host must not slow the rate */
+    /* One stall of the host must not slow the rate. */
+    pace->block_cost_ns += MIN_OF(cost_ns, 2 * pace->step_ns);
     if (++pace->block_count == BLOCK_SAMPLES)
         end_block(pace);
 }

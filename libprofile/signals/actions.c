@@ -188,8 +188,8 @@ static void move(void *unused)
     signal_mask mask = enter();
     int old = actions_sampling_signal;
     if (old && old != actions_spare_signal) {
-        claim(
-            actions_spare_signal); /* first: other threads make timers for the sampling signal at any time */
+        /* The handler comes first: other threads make timers for the sampling signal at any time. */
+        claim(actions_spare_signal);
         ATOMIC_STORE(&actions_sampling_signal, actions_spare_signal);
         threads_each(pace_renew);
         /* Ignoring a signal discards those that are pending, in every thread. */

@@ -9,7 +9,7 @@
 enum { TICK_NS = 10000000 /* USER_HZ is 100 on every architecture of ours */, LONGEST_COMMAND = 2000 };
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { FIELD_STATE = 3, FIELD_PARENT, FIELD_UTIME = 14, FIELD_STIME, FIELD_CUTIME, FIELD_CSTIME };
-enum { FIELD_THREADS = 20, FIELD_CPU = 39 };
+enum { FIELD_THREADS = 20, FIELD_EXIT_SIGNAL = 38, FIELD_CPU };
 
 static uint64_t to_ns(struct timeval time)
 {
@@ -38,6 +38,7 @@ bool proc_read_status(int pid, int tid, struct proc_status *status)
     }
     status->parent_pid = (int)fields[FIELD_PARENT];
     status->thread_count = (int)fields[FIELD_THREADS];
+    status->exit_signal = (int)fields[FIELD_EXIT_SIGNAL];
     status->cpu = (int)fields[FIELD_CPU];
     status->own = (struct proc_times){fields[FIELD_UTIME] * TICK_NS, fields[FIELD_STIME] * TICK_NS};
     status->children = (struct proc_times){fields[FIELD_CUTIME] * TICK_NS, fields[FIELD_CSTIME] * TICK_NS};

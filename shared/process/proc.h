@@ -14,6 +14,7 @@ struct proc_status {
     char state;
     int parent_pid;
     int thread_count;
+    int exit_signal;                 /* what its parent gets when it ends; 0 for none */
     int cpu;                         /* where it ran last */
     struct proc_times own, children; /* of those that it has waited for; in steps of 10 ms */
 };

@@ -15,10 +15,9 @@ static uint64_t key_of_image(int pid, const char *executable)
 
 /* An outside sampler learns of the executable only from its first sample. A record that has none is of the
  * same image as another of that pid, whichever is read first. */
-static uint32_t find_image(struct recording_sink *sink, const struct profile_process *process)
+static uint32_t find_image(struct recording_sink *sink, const struct profile_process *process, uint64_t key)
 {
     struct profile *profile = sink->profile;
-    uint64_t key = key_of_image(process->pid, process->executable);
     uint32_t index = map_get(&sink->processes, key);
     if (index)
         return index;
@@ -46,7 +45,7 @@ static uint32_t add_process(struct collection *work, const struct recording_proc
         .executable = records_string(reader, &work->arena, record->executable),
     };
     uint64_t key = key_of_image(process.pid, process.executable);
-    uint32_t index = find_image(work->sink, &process);
+    uint32_t index = find_image(work->sink, &process, key);
     if (!index && profile->processes.count > RECORDING_PROCESS_CAP && !reader->lives_on) {
         process.pid = process.parent_pid = 0;
         key = hash_string(1, process.name);

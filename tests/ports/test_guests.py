@@ -61,5 +61,6 @@ class I386(Foreign, support.TestCase):
 
 class OldGlibc(support.TestCase):
     def test_the_programs_under_test_have_that_glibc(self):
+        self.assertRegex(self.prof("-2", support.compile_program("leaves.c"), "sleep").stderr, r"libc(-2\.28)?\.so")
         loaded = self.run_command([support.compile_program("leaves.c")], env={"LD_TRACE_LOADED_OBJECTS": 1})
         self.assertRegex(loaded.stdout, r"libc\.so\.6 => \S*/glibc-2\.28/")
