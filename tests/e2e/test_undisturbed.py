@@ -40,7 +40,7 @@ class Undisturbed(support.TestCase):
         program = compile_program("cases/thread_sanitized.c", "-fsanitize=thread", "-no-pie", compiler="clang")
         if self.run_command([program], status=None).returncode:
             self.skipTest("the sanitizer does not work here")
-        self.assert_at_least(self.folded("-u", 200, program), "worker", 25)
+        self.assert_at_least(self.folded("-u", 200, program), "worker", 40)
 
     def test_seccomp_filter_then_exec(self):
         for report in self.both_ways("filter_then_exec"):

@@ -6,7 +6,7 @@
  * needs: x86_64
  * interval: 200
  * stdout: done
- * check: chain worker 25
+ * check: chain worker 40
  */
 #include <pthread.h>
 #include <signal.h>
@@ -18,7 +18,7 @@
 FRAME void *worker(void *name)
 {
     CHECK(prctl(PR_SET_NAME, name) == 0);
-    burn(2);
+    burn(4);
     return NULL;
 }
 static void ignore(int number)
@@ -31,7 +31,7 @@ int main(void)
     static pthread_t threads[200];
     for (int i = 0; i < 200; i++) {
         CHECK(pthread_create(&threads[i], NULL, worker, i % 2 ? "odd" : "even") == 0);
-        usleep(2000);
+        usleep(4000);
     }
     for (int i = 0; i < 200; i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
